@@ -1,0 +1,20 @@
+"""Compile, check and time Triton kernels for AMD GPUs from a notebook cell: `%load_ext jupyter_amdsched`."""
+
+from typing import Any
+
+from .api import analyse
+from .errors import AmdschedError
+from .report import Report
+from .storage import load
+
+__all__ = ["AmdschedError", "Report", "analyse", "load", "load_ipython_extension", "unload_ipython_extension"]
+
+
+def load_ipython_extension(shell: Any) -> None:
+    from .magic import AmdschedMagics
+
+    shell.register_magics(AmdschedMagics)
+
+
+def unload_ipython_extension(shell: Any) -> None:
+    shell.magics_manager.registry.pop("AmdschedMagics").close()

@@ -1,0 +1,1 @@
+"""What the compiled code and its results say."""

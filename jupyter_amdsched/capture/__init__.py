@@ -1,0 +1,1 @@
+"""Runs the user's code and hands over each launch."""

@@ -1,0 +1,167 @@
+"""One launch in the user's code, which can be replayed under another config or target without running anything."""
+
+import inspect
+import math
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+from ..compiler import triton_api
+from ..compiler.triton_api import Binder, Bound
+from .call import Call, Pointer, map_tensors
+from .inputs import Inputs
+
+Run = Callable[[tuple[Any, ...], dict[str, Any], Any], Any]
+"""Takes the positional arguments, the keyword arguments and the grid that reach the kernel."""
+
+
+class _Diversions(threading.local):
+    def __init__(self) -> None:
+        self.by_function: dict[int, Run] = {}
+
+
+DIVERSIONS = _Diversions()
+
+
+@contextmanager
+def diverted(function: Any, run: Run) -> Iterator[None]:
+    """Send this thread's launches of a kernel to `run`, whichever decorators they pass on the way."""
+    before = DIVERSIONS.by_function
+    DIVERSIONS.by_function = {**before, id(function): run}
+    try:
+        yield
+    finally:
+        DIVERSIONS.by_function = before
+
+
+def innermost(kernel: Any) -> Any:
+    """The `JITFunction` under a stack of decorators."""
+    while not isinstance(kernel, triton_api.JITFunction) and hasattr(kernel, "fn"):
+        kernel = kernel.fn
+    return kernel
+
+
+@dataclass
+class Entry:
+    """A call to a kernel or to a decorator around it. `kwargs` holds the grid too."""
+
+    kernel: Any
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    before_hook: Inputs | None = None
+    """For an autotuner whose configs have hooks: a copy of memory before the chosen config's hook ran."""
+
+    @property
+    def is_tuned(self) -> bool:
+        return isinstance(self.kernel, triton_api.Autotuner)
+
+    def configs(self) -> list[Any]:
+        """The autotuner's configs that survive pruning, or else a single None."""
+        return triton_api.pruned_configs(self.kernel, self.args, self.kwargs) if self.is_tuned else [None]
+
+
+@dataclass(eq=False)
+class Replay:
+    """A call, and how to get from the launch's memory to the memory that it starts with."""
+
+    call: Call
+    own: Inputs = field(default_factory=Inputs)
+    """Tensors that heuristics made for this call alone."""
+    hook: Callable[[Inputs], None] | None = None
+    is_baseline: bool = False
+    """If not, it starts from before the hook of the baseline's config."""
+
+    def prepare(self, inputs: Inputs, before_hook: Inputs | None) -> Inputs:
+        if before_hook and not self.is_baseline:
+            inputs = before_hook.over(inputs)
+        if self.hook:
+            inputs = inputs.copied()
+            self.hook(inputs)
+        return inputs.over(self.own) if self.own.allocations else inputs
+
+
+@dataclass
+class Site:
+    bound: Bound
+    """As the user's code launched it."""
+    entry: Entry | None = None
+    """None for the launch of a kernel that was compiled already, which cannot be specialised anew."""
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """The keyword arguments that reached the kernel."""
+
+    def __post_init__(self) -> None:
+        self.call = Call.of(self.bound)
+
+    @property
+    def chosen_config(self) -> Any:
+        return self.entry.kernel.best_config if self.entry and self.entry.is_tuned else None
+
+    @cached_property
+    def baseline(self) -> Replay:
+        self.call.config = describe(self.call, self.given, self.chosen_config.kwargs if self.chosen_config else {})
+        return Replay(self.call, is_baseline=True)
+
+
+def replay(binder: Binder, entry: Entry, config: Any, overrides: Mapping[str, Any], arch: str) -> Replay:
+    """What the entry's call becomes with an autotuner's config, or None, and with some of its values replaced."""
+    function = innermost(entry.kernel)
+    args, kwargs = _overridden(
+        function, entry.args, {**entry.kwargs, **(config.all_kwargs() if config else {})}, overrides
+    )
+    memory = Inputs.of((args, kwargs))
+    copy, hook = Inputs(), None
+    if config is not None and config.pre_hook:
+        # It may change what Triton specialises on, such as the block shape of a descriptor.
+        named = dict(zip(function.arg_names, args, strict=False)) | kwargs
+        skeleton = map_tensors({**named, "grid": None if callable(named["grid"]) else named["grid"]}, Pointer.to)
+        hook = partial(_run_hook, config, skeleton)
+        copy = memory.copied()
+        args, kwargs = copy.materialise((args, kwargs))
+        config.pre_hook(dict(zip(function.arg_names, args, strict=False)) | kwargs)
+    found = []
+
+    def record(args: tuple[Any, ...], kwargs: dict[str, Any], grid: Any) -> None:
+        args, kwargs = _overridden(function, args, kwargs, overrides)  # Heuristics may have set them again.
+        bound = binder.bind(function, arch, args, kwargs, grid, hooks=False)
+        call = Call.of(bound, copy.original_pointer)
+        call.config = describe(call, kwargs, {**(config.kwargs if config else {}), **overrides})
+        used = Inputs.of(bound.arguments).allocations
+        own = Inputs(each for each in used if not memory.find(copy.original_pointer(each.content).address))
+        found.append(Replay(call, own, hook))
+
+    with diverted(function, record):
+        (entry.kernel.fn if entry.is_tuned else entry.kernel).run(*args, **kwargs)
+    return found[-1]
+
+
+def _run_hook(config: Any, arguments: dict[str, Any], inputs: Inputs) -> None:
+    config.pre_hook(inputs.materialise(arguments))
+
+
+def _overridden(
+    function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], overrides: Mapping[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    positional = function.arg_names[: len(args)]
+    replaced = tuple(overrides.get(name, value) for name, value in zip(positional, args, strict=False))
+    return replaced + args[len(replaced) :], kwargs | {k: v for k, v in overrides.items() if k not in positional}
+
+
+def describe(call: Call, given: Mapping[str, Any], tuned: Mapping[str, Any]) -> dict[str, Any]:
+    """A call's constexprs and launch options, as plain values."""
+    options = call.specialisation.options
+    chosen = {name: given[name] for name in triton_api.LAUNCH_OPTIONS if given.get(name) is not None}
+    if chosen.get("num_ctas") == 1:
+        del chosen["num_ctas"]
+    usual = {"num_warps": options.num_warps, "num_stages": options.num_stages}
+    return {name: plain(value) for name, value in {**call.constants, **tuned, **usual, **chosen}.items()}
+
+
+def plain(value: Any) -> Any:
+    """What JSON can hold as it is, and otherwise its text."""
+    value = getattr(value, "value", value) if type(value).__name__ == "constexpr" else value
+    if value is None or type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value)):
+        return value
+    return value.__name__ if inspect.isfunction(getattr(value, "fn", None)) else str(value)

@@ -1,0 +1,69 @@
+"""`amdsched FILE.py`: the magic, for a script."""
+
+import runpy
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+
+from .api import open_session
+from .errors import AmdschedError, CellStopped, OptionError
+from .options import Parser
+from .patching import patched
+from .tracebacks import without_own_frames
+from .view.progress import terminal_progress
+
+OK, FAILED, BAD_USAGE, MISMATCH, INTERRUPTED = 0, 1, 2, 3, 130
+
+
+def _parser() -> Parser:
+    parser = Parser("amdsched", "Run a Triton script, and compile, check and time its launches for AMD GPUs.")
+    parser.add_argument("file", metavar="FILE.py", type=Path)
+    parser.add(
+        "-o", dest="output", metavar="PATH", help="save the report: as a page if PATH ends in .html, else as JSON"
+    )
+    parser.add("--help", action="help", help="show this message")
+    parser.add("-h", action="help", help="the same")
+    return parser
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    try:
+        return _run(sys.argv[1:] if words is None else words)
+    except (AmdschedError, OSError) as error:
+        print(f"amdsched: {error}", file=sys.stderr)
+        return BAD_USAGE if isinstance(error, OptionError) else FAILED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _run(words: Sequence[str]) -> int:
+    settings, arguments = _parser().read(words)
+    script = arguments.file.resolve()
+    if not script.is_file():
+        raise OptionError(f"There is no file {arguments.file}.")
+    if arguments.output and Path(arguments.output).expanduser().resolve() == script:
+        raise OptionError("-o names the script itself, which the report would overwrite.")
+    output = arguments.output and Path(arguments.output).expanduser().resolve()
+    status = OK
+    with terminal_progress() as progress:
+        session = open_session(settings, progress=progress)
+        try:
+            with patched(sys, argv=[str(script)], path=[str(script.parent), *sys.path]), session.capturing():
+                runpy.run_path(str(script), run_name="__main__")
+        except SystemExit as exit:
+            status = FAILED if exit.code else OK
+        except (CellStopped, AmdschedError) as error:
+            print(f"amdsched: {error}", file=sys.stderr)
+            status = BAD_USAGE if isinstance(error, OptionError) else FAILED
+        except KeyboardInterrupt:
+            status = INTERRUPTED
+        except Exception as error:
+            traceback.print_exception(without_own_frames(error))
+            status = FAILED
+    report = session.report
+    print(report)
+    if output:
+        report.save(output)
+    mismatch = any(variant.check == "mismatch" for launch in report.launches for variant in launch.variants)
+    return status or (MISMATCH if mismatch else OK)

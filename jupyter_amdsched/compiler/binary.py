@@ -1,0 +1,77 @@
+"""A compiled variant."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from ..isa import program as assembly
+from ..isa.targets import TARGETS, Target
+from ..report import Finding
+from . import llvm, triton_api
+from .effects import Effects, effects
+
+parse_assembly = lru_cache(maxsize=32)(assembly.parse)
+_MAX_THREADS = 1024
+
+
+@lru_cache(maxsize=32)
+def _effects(llir: str) -> Effects:
+    return effects(llvm.Module(llir))
+
+
+@dataclass(eq=False)
+class Binary:
+    specialisation: triton_api.Specialisation
+    ir: Mapping[str, str]
+    hsaco: bytes
+    metadata: Mapping[str, Any]
+    stock_llir: str
+    """The LLVM IR before the passes, which the variants of a config share."""
+    declined: tuple[Finding, ...] = ()
+
+    @property
+    def target(self) -> Target:
+        return TARGETS[self.specialisation.arch]
+
+    @property
+    def waves(self) -> int:
+        """Per workgroup."""
+        return self.metadata["num_warps"]
+
+    @property
+    def lds_bytes(self) -> int:
+        return self.metadata["shared"] + self.program.metadata["group_segment_fixed_size"]
+
+    @cached_property
+    def program(self) -> assembly.Program:
+        return parse_assembly(self.ir["amdgcn"])
+
+    @cached_property
+    def effects(self) -> Effects:
+        return _effects(self.stock_llir)
+
+    @cached_property
+    def code_hash(self) -> str:
+        """Covers all that runs, and neither comments nor debug information."""
+        program = self.program
+        code = [(each.opcode, each.arguments) for each in program.instructions]
+        launch = (self.target.name, self.waves, self.lds_bytes, program.descriptor, program.arguments)
+        return hashlib.sha256(repr((code, program.labels, program.data, launch)).encode()).hexdigest()[:32]
+
+    @cached_property
+    def kernel(self) -> Any:
+        """As a `triton.compiler.CompiledKernel`."""
+        return triton_api.compiled_kernel(self.specialisation, self.ir, self.hsaco, self.metadata, self.code_hash)
+
+    def check_fits(self) -> None:
+        check_fits(self.target, self.lds_bytes, self.waves)
+
+
+def check_fits(target: Target, lds_bytes: int, waves: int) -> None:
+    """Raise what Triton raises when it loads such a kernel on such a device."""
+    if lds_bytes > target.lds_per_workgroup:
+        raise triton_api.OutOfResources(lds_bytes, target.lds_per_workgroup, "shared memory")
+    if waves * target.wave_size > _MAX_THREADS:
+        raise triton_api.OutOfResources(waves * target.wave_size, _MAX_THREADS, "threads")

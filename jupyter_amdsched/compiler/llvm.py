@@ -1,0 +1,216 @@
+"""A small structural model of LLVM IR text: functions, blocks and loops. Triton's LLVM verifies what it prints."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..graphs import Loop, natural_loops
+from ..locations import unescape_ir_path
+
+_NAME = r'(?:"[^"]*"|[-\w.$]+)'
+_VALUE = re.compile(rf"(?<!label )%{_NAME}")
+_INCOMING_BLOCK = re.compile(rf", %{_NAME} \]")
+_TARGET = re.compile(rf"label %({_NAME})")
+_BLOCK_LABEL = re.compile(rf"({_NAME}):")
+_RESULT = re.compile(rf"\s*(%{_NAME}) = ")
+_OPCODE = re.compile(rf"\s*(?:%{_NAME} = )?(?:(?:must|no)?tail )?(\S+)")
+_CALLEE = re.compile(rf"@({_NAME})\(")
+_DEBUG = re.compile(r", !dbg (!\d+)")
+_BRACKETS = re.compile(r'"[^"]*"|[(\[{<,>}\])]')
+
+
+def result(line: str) -> str | None:
+    match = _RESULT.match(line)
+    return match[1] if match else None
+
+
+def opcode(line: str) -> str:
+    match = _OPCODE.match(line)
+    return match[1] if match else ""
+
+
+def callee(line: str) -> str:
+    """The function that a line calls, `asm` for inline assembly, or the empty string."""
+    if opcode(line) != "call":
+        return ""
+    match = _CALLEE.search(line)
+    return match[1] if match and " asm " not in line[: match.start()] else "asm"
+
+
+def uses(line: str) -> list[str]:
+    """The local values that a line reads."""
+    match = _RESULT.match(line)
+    return _VALUE.findall(_INCOMING_BLOCK.sub("]", line[match.end() if match else 0 :]))
+
+
+def debug_suffix(line: str) -> str:
+    """The `, !dbg !N` that gives another instruction this one's location."""
+    match = _DEBUG.search(line)
+    return match[0] if match else ""
+
+
+def argument_spans(line: str) -> list[tuple[int, int]]:
+    """Where each argument of a call or a definition stands in its line."""
+    match = _CALLEE.search(line)
+    assert match, line
+    spans, start, depth = [], match.end(), 0
+    for bracket in _BRACKETS.finditer(line, start):
+        symbol = bracket[0]
+        if depth == 0 and symbol in ",)":
+            if bracket.start() > start:
+                spans.append((start, bracket.start()))
+            if symbol == ")":
+                break
+            start = bracket.end() + 1
+        else:
+            depth += (symbol in "([{<") - (symbol in ">}])")
+    return spans
+
+
+def arguments(line: str) -> list[str]:
+    return [line[start:end] for start, end in argument_spans(line)]
+
+
+def with_argument(line: str, position: int, text: str) -> str:
+    start, end = argument_spans(line)[position]
+    return line[:start] + text + line[end:]
+
+
+@dataclass(eq=False)
+class Block:
+    name: str
+    heading: str | None
+    """Its label line. The entry block usually has none."""
+    lines: list[str] = field(default_factory=list)
+
+    @property
+    def terminator(self) -> str:
+        return self.lines[-1]
+
+    @property
+    def first_non_phi(self) -> int:
+        return next(n for n, line in enumerate(self.lines) if opcode(line) != "phi")
+
+
+@dataclass(eq=False)
+class Function:
+    header: str
+    blocks: list[Block] = field(default_factory=list)
+
+    @property
+    def is_kernel(self) -> bool:
+        return " amdgpu_kernel " in self.header
+
+    @property
+    def name(self) -> str:
+        return _CALLEE.findall(self.header)[0]
+
+    @property
+    def parameters(self) -> list[str]:
+        return [argument.rpartition(" ")[2] for argument in arguments(self.header)]
+
+    def lines(self) -> Iterator[str]:
+        return (line for block in self.blocks for line in block.lines)
+
+    def definitions(self) -> dict[str, str]:
+        return {name: line for line in self.lines() if (name := result(line))}
+
+    def successors(self) -> dict[Block, list[Block]]:
+        named = {block.name: block for block in self.blocks}
+        return {block: [named[name] for name in _TARGET.findall(block.terminator)] for block in self.blocks}
+
+    def loops(self) -> list[Loop[Block]]:
+        return natural_loops(self.blocks[0], self.successors())
+
+
+class Module:
+    def __init__(self, text: str) -> None:
+        self._parts: list[str | Function] = []
+        function = None
+        for line in text.split("\n"):
+            if function is None:
+                if line.startswith("define "):
+                    function = Function(line)
+                self._parts.append(function or line)
+            elif line == "}":
+                function = None
+            elif label := _BLOCK_LABEL.match(line):
+                function.blocks.append(Block(label[1], line))
+            elif line.startswith(("    ", "  ]")) and not line.lstrip().startswith("#dbg"):
+                function.blocks[-1].lines[-1] += "\n" + line  # A switch spans several lines.
+            elif line:
+                if not function.blocks:
+                    unnamed = sum(name[1:].isdigit() for name in function.parameters)
+                    function.blocks.append(Block(str(unnamed), None))
+                function.blocks[-1].lines.append(line)
+
+    @property
+    def functions(self) -> list[Function]:
+        return [part for part in self._parts if isinstance(part, Function)]
+
+    @property
+    def kernel(self) -> Function:
+        return next(function for function in self.functions if function.is_kernel)
+
+    def declare(self, declaration: str) -> None:
+        name = _CALLEE.findall(declaration)[0]
+        if not any(
+            isinstance(part, str) and part.startswith("declare ") and f"@{name}(" in part for part in self._parts
+        ):
+            after = self._parts.index(self.functions[-1]) + 1
+            self._parts[after:after] = ["", f"declare {declaration}"]
+
+    def set_attribute(self, function: Function, name: str, value: str | None) -> None:
+        """Give one function a string attribute, or with None take it away. Others in its group keep theirs."""
+        groups = {m[1]: (n, m[2]) for n, m in self._matches(re.compile(r"attributes #(\d+) = \{ (.*) \}"))}
+        own = re.search(r" #(\d+)", function.header)
+        kept = re.sub(rf' ?"{re.escape(name)}"(="[^"]*")?', "", groups[own[1]][1]) if own else ""
+        number = max(map(int, groups), default=-1) + 1
+        added = "" if value is None else f' "{name}"="{value}"'
+        after = max((n for n, _ in groups.values()), default=len(self._parts) - 1)
+        self._parts.insert(after + 1, f"attributes #{number} = {{ {kept}{added} }}")
+        before_attributes = r" #\d+" if own else r"(?=( !dbg !\d+)? \{$)"
+        function.header = re.sub(before_attributes, f" #{number}", function.header, count=1)
+
+    def location(self, line: str) -> tuple[str, int, int] | None:
+        """File, line and column of an instruction, before any inlining."""
+        debug = _DEBUG.search(line)
+        if not debug:
+            return None
+        node = self._metadata[debug[1]]
+        scope = self._metadata[_field(node, "scope")]
+        file = self._metadata[_field(scope, "file")]
+        path = posixpath.join(*(unescape_ir_path(_field(file, key).strip('"')) for key in ("directory", "filename")))
+        number = int(_field(node, "line") or 0)
+        return (path, number, int(_field(node, "column") or 0)) if number else None
+
+    @cached_property
+    def _metadata(self) -> dict[str, str]:
+        return {match[1]: match[2] for _, match in self._matches(re.compile(r"(!\d+) = (.*)"))}
+
+    def _matches(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
+        for n, part in enumerate(self._parts):
+            if isinstance(part, str) and (match := pattern.match(part)):
+                yield n, match
+
+    def __str__(self) -> str:
+        lines = []
+        for part in self._parts:
+            if isinstance(part, str):
+                lines.append(part)
+                continue
+            lines.append(part.header)
+            for block in part.blocks:
+                lines += (
+                    [] if block.heading is None else [block.heading] if block is part.blocks[0] else ["", block.heading]
+                )
+                lines += block.lines
+            lines.append("}")
+        return "\n".join(lines)
+
+
+def _field(node: str, name: str) -> str:
+    match = re.search(rf'[( ]{name}: ("[^"]*"|[^,)]+)', node)
+    return match[1] if match else ""

@@ -1,0 +1,1 @@
+"""Runs variants on a ROCm device, through Triton's HIP driver."""

@@ -1,0 +1,201 @@
+"""A program → blocks of steps. A block is decoded when a wave first reaches it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..errors import KernelFault, NotEmulated
+from ..graphs import reverse_postorder
+from ..isa import flow
+from ..isa.instruction import Instruction
+from ..isa.operands import EXEC, SCC, VCC
+from ..isa.program import Program
+from ..isa.targets import Target
+from . import families  # noqa: F401 - it fills FAMILIES
+from .alu import decode_arithmetic
+from .alu.decoder import DENORMALS_32
+from .decoding import FAMILIES, Context, Decoding
+from .memory import Region
+from .operands import reader, writer
+from .waves import Reader, Step, Waves
+
+# Above the addresses that a process or a device hands out, and within the 48 bits of a buffer descriptor.
+CODE_BASE = 0xF000_0000_0000
+_CONSTANTS_BASE = 0xF100_0000_0000
+
+EMULATED_TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx110", "gfx115", "gfx120")
+_COHERENT = {"sc1", "glc", "scope"}
+
+Exit = Literal["next", "branch", "jump", "barrier", "end"]
+
+
+@dataclass
+class Decoded:
+    steps: list[tuple[Step, Instruction]]
+    exit: Exit = "next"
+    target: int = 0
+    operand: Reader | None = None
+    """For a branch, which waves take it, or None for all. For a jump, the address."""
+
+
+class Code:
+    def __init__(self, program: Program, target: Target) -> None:
+        if not target.name.startswith(EMULATED_TARGETS):
+            raise NotEmulated(f"The emulator does not run {target.name} code")
+        self.program = program
+        self.entry = flow.entry_block(program)
+        self.registers = program.metadata["vgpr_count"] + 4
+        self.mode = program.flag("float_denorm_mode_32") << 4 | program.flag("float_denorm_mode_16_64") << 6
+        symbols = {name: CODE_BASE + index for name, index in program.labels.items()}
+        self.constants = _lay_out(program, symbols)
+        first_agpr = program.metadata["vgpr_count"] - program.metadata.get("agpr_count", 0)
+        self.context = Context(target, first_agpr, symbols, changes_mode=self.mode & DENORMALS_32 != DENORMALS_32)
+        self.rank = _schedule_order(program)
+        self.polling = {loop.header for loop in flow.loops(program) if self._polls(loop.blocks)}
+        """Headers of the loops in which a wave may be waiting for another."""
+        self._blocks: dict[int, Decoded] = {}
+
+    def block(self, number: int) -> Decoded:
+        if number not in self._blocks:
+            decoded = Decoded([])
+            for instruction in self.program.body(number):
+                with blaming(instruction):
+                    step = (
+                        self._control(instruction, decoded)
+                        if _is_control(instruction)
+                        else decode(instruction, self.context)
+                    )
+                if step:
+                    decoded.steps.append((step, instruction))
+            self._blocks[number] = decoded
+        return self._blocks[number]
+
+    def _polls(self, blocks: frozenset[int]) -> bool:
+        return any(
+            "_atomic_" in each.opcode or ("_load_" in each.opcode and _COHERENT & each.fields.modifiers.keys())
+            for block in blocks
+            for each in self.program.body(block)
+        )
+
+    def _control(self, instruction: Instruction, decoded: Decoded) -> Step | None:
+        name, program = instruction.name, self.program
+        if name in ("s_barrier", "s_barrier_wait", "s_endpgm"):
+            decoded.exit = "end" if name == "s_endpgm" else "barrier"
+        elif name in ("s_setpc_b64", "s_swappc_b64"):
+            decoded.exit = "jump"
+            read, destination = reader(instruction.operands[-1], "u64", self.context), [np.zeros(0)]
+            decoded.operand = lambda w: destination.pop()
+            link = writer(instruction.operands[0], "u64", self.context) if name == "s_swappc_b64" else None
+            after = np.full((1, 1), CODE_BASE + program.instructions.index(instruction) + 1, np.uint64)
+
+            def jump(w: Waves) -> None:
+                destination.append(read(w)[:, 0])  # The link may overwrite it.
+                if link:
+                    link(w, after, None)
+
+            return jump
+        elif name == "s_trap":
+            return _trap
+        else:
+            decoded.exit, decoded.target = "branch", program.block_at[program.labels[instruction.arguments]]
+            decoded.operand = None if name == "s_branch" else _condition(name, self.context.target.wave_size)
+        return None
+
+
+def _is_control(instruction: Instruction) -> bool:
+    starts = ("s_branch", "s_cbranch_", "s_endpgm", "s_setpc_b64", "s_swappc_b64", "s_trap", "s_barrier_wait")
+    return instruction.opcode.startswith(starts) or instruction.opcode == "s_barrier"
+
+
+def _trap(w: Waves) -> None:
+    raise KernelFault("it traps")
+
+
+def _condition(name: str, width: int) -> Reader:
+    conditions = {
+        "scc0": (SCC, False),
+        "vccz": (VCC, False),
+        "execz": (EXEC, False),
+        "scc1": (SCC, True),
+        "vccnz": (VCC, True),
+        "execnz": (EXEC, True),
+    }
+    if (condition := conditions.get(name.removeprefix("s_cbranch_"))) is None:
+        raise NotEmulated(f"The emulator does not know the instruction {name}")
+    register, on_nonzero = condition
+    words = slice(register, register + (1 if register == SCC else width // 32))
+    return lambda w: w.s[words, w.selected].any(axis=0) == on_nonzero
+
+
+def decode(instruction: Instruction, context: Context) -> Step | None:
+    """Any instruction that leaves the program counter alone. None where it has no effect on results."""
+    decodings = [Decoding(part, context) for part in instruction.parts]
+    arithmetic = [each for decoding in decodings if (each := decode_arithmetic(decoding))]
+    step: Step | None
+    if len(arithmetic) < len(decodings):
+        step = _decode_other(decodings[min(len(arithmetic), len(decodings) - 1)])
+    elif len(arithmetic) == 1:
+        step = arithmetic[0].step()
+    else:
+        first, second = arithmetic
+
+        def step(w: Waves) -> None:
+            held = [value.copy() for value in second.compute(w)]
+            first.commit(w, first.compute(w))
+            second.commit(w, held)
+
+    for decoding in decodings:
+        decoding.finish()
+    return step
+
+
+def _decode_other(decoding: Decoding) -> Step | None:
+    for pattern, decoder in FAMILIES:
+        if match := pattern.fullmatch(decoding.name):
+            return decoder(decoding, *match.groups())
+    decoding.refuse(f"the instruction {decoding.instruction.opcode}")
+
+
+@contextmanager
+def blaming(instruction: Instruction) -> Iterator[None]:
+    try:
+        yield
+    except (NotEmulated, KernelFault) as error:
+        raise blamed(error, instruction) from None
+
+
+def blamed(error: Exception, instruction: Instruction) -> Exception:
+    """The error, with the instruction and its source line."""
+    place = f" at {instruction.location}" if instruction.location else ""
+    if isinstance(error, KernelFault):
+        return KernelFault(f"The kernel fails{place}: {error} (`{instruction.text}`).")
+    return NotEmulated(f"{error} (`{instruction.text}`{place})")
+
+
+def _lay_out(program: Program, symbols: dict[str, int]) -> Region:
+    """Give the constants their addresses, and each symbol an entry in the global offset table."""
+    data = bytearray()
+    for name, content in program.data.items():
+        symbols[name] = _CONSTANTS_BASE + len(data)
+        data += content + bytes(-len(content) % 64)
+    for name, address in [item for item in symbols.items() if not item[0].startswith(".LBB")]:
+        symbols[f"{name}@got"] = _CONSTANTS_BASE + len(data)
+        data += address.to_bytes(8, "little")
+    return Region("the kernel's constants", _CONSTANTS_BASE, np.frombuffer(bytes(data), np.uint8))
+
+
+def _schedule_order(program: Program) -> list[int]:
+    """A rank per block, such that running the lowest first brings waves that parted together again."""
+    depth = [0] * len(program.blocks)
+    for loop in flow.loops(program):
+        for block in loop.blocks:
+            depth[block] += 1
+    # What is visited first is ranked last, so a loop's exits come after its body.
+    graph = {block: sorted(after, key=lambda b: (depth[b], -b)) for block, after in flow.successors(program).items()}
+    rank = [block - len(depth) for block in graph]  # Called functions go before their callers.
+    for position, block in enumerate(reverse_postorder(flow.entry_block(program), graph)):
+        rank[block] = position
+    return rank

@@ -1,0 +1,48 @@
+"""The narrow floating-point formats."""
+
+from functools import cache
+
+import ml_dtypes
+import numpy as np
+
+from ..isa.targets import Target
+from .memory import Array
+
+
+def narrow_type(name: str, target: Target) -> np.dtype:
+    """gfx942 has its own 8-bit formats, without infinities or a negative zero. Later targets have OCP's."""
+    own = target.name == "gfx942"
+    types = {
+        "f16": np.float16,
+        "bf16": ml_dtypes.bfloat16,
+        "fp8": ml_dtypes.float8_e4m3fnuz if own else ml_dtypes.float8_e4m3fn,
+        "bf8": ml_dtypes.float8_e5m2fnuz if own else ml_dtypes.float8_e5m2,
+        "fp6": ml_dtypes.float6_e2m3fn,
+        "bf6": ml_dtypes.float6_e3m2fn,
+        "fp4": ml_dtypes.float4_e2m1fn,
+    }
+    return np.dtype(types[name])
+
+
+def bit_width(dtype: np.dtype) -> int:
+    return ml_dtypes.finfo(dtype).bits
+
+
+@cache
+def values_of(dtype: np.dtype) -> Array:
+    """The float32 value of each bit pattern. A lookup is quicker than NumPy's conversion."""
+    with np.errstate(invalid="ignore"):
+        return np.arange(1 << bit_width(dtype)).astype(f"u{dtype.itemsize}").view(dtype).astype(np.float32)
+
+
+def unpack(words: Array, width: int) -> Array:
+    """The fields of `width` bits along the last axis of contiguous words, lowest first."""
+    if width in (8, 16):
+        return words.view(f"u{width // 8}")
+    flags = np.unpackbits(words.view(np.uint8), axis=-1, bitorder="little")
+    return np.packbits(flags.reshape(*words.shape[:-1], -1, width), axis=-1, bitorder="little")[..., 0]
+
+
+def scale_of(exponents: Array) -> Array:
+    """The power of two that an 8-bit exponent stands for."""
+    return np.where(exponents == 255, np.nan, np.ldexp(1.0, exponents.astype(np.int32) - 127))

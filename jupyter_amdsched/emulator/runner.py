@@ -1,0 +1,118 @@
+"""The emulator as a runner."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+import torch
+
+from ..capture.call import plain_torch
+from ..capture.inputs import Allocation, Inputs, live_memory
+from ..errors import EmulatorError
+from ..runs import Job, Outcome, Output
+from ..timing.model import estimate
+from .code import Code
+from .dispatch import Dispatch, sample
+from .memory import Memory, Region
+
+_SETTLED_SECONDS = 1.0
+"""How long to run before trusting a projection of the rest."""
+
+_code = lru_cache(maxsize=16)(Code)
+
+
+class TooSlow(EmulatorError):
+    def __init__(self, projected: float | None) -> None:
+        super().__init__("Emulating it takes too long")
+        self.projected = projected
+        """Seconds for all workgroups, if any got done."""
+
+
+class Emulator:
+    def __init__(self, progress: Callable[[str], None] = lambda text: None) -> None:
+        self._progress = progress
+
+    def run(self, job: Job, seconds: float | None = None) -> Outcome:
+        return self._run(job, seconds, timed=True)
+
+    def take_effect(self, job: Job, outcome: Outcome | None, seconds: float | None = None) -> None:
+        outcome = outcome or self._run(job, seconds, timed=False)
+        with plain_torch():
+            for output in outcome.outputs:
+                target = output.allocation.content
+                if target.is_cpu:
+                    np.copyto(target.numpy(), output.content.numpy(), where=output.written.numpy())
+                else:
+                    target.copy_(torch.where(output.written, output.content, target.cpu()))
+        for line in outcome.printed:
+            print(line, end="")
+
+    def measure(self, jobs: Sequence[Job]) -> list[None]:
+        return [None] * len(jobs)
+
+    def _run(self, job: Job, seconds: float | None, timed: bool) -> Outcome:
+        binary, call, started = job.binary, job.call, time.perf_counter()
+        total = math.prod(call.grid)
+        if not total:
+            return Outcome(job, [])
+        workgroups = sample(call.grid) if job.sampled else range(total)
+        arguments = [argument.pack() for argument in call.arguments]
+        dispatch = Dispatch(_code(binary.program, binary.target), call.grid, binary.waves, binary.lds_bytes, arguments)
+        regions = _Regions(job)
+        resolve = regions.resolve if binary.effects.loads_pointers else None
+        memory = Memory([*regions.allocations, *dispatch.system_regions()], resolve)
+        counts = dispatch.run(memory, workgroups, self._watch(binary.program.kernel, len(workgroups), started, seconds))
+        outputs = [
+            Output(allocation, torch.from_numpy(region.data), torch.from_numpy(region.written.view(bool)))
+            for region, allocation in regions.allocations.items()
+            if region.written is not None
+        ]
+        outcome = Outcome(job, outputs, len(workgroups) / total, seconds=time.perf_counter() - started)
+        if timed:
+            moved = sum(min(region.traffic / outcome.coverage, len(region.original)) for region in regions.allocations)
+            outcome.estimate = estimate(binary, [count / len(workgroups) for count in counts], total, moved)
+        return outcome
+
+    def _watch(self, kernel: str, total: int, started: float, limit: float | None) -> Callable[[int], None]:
+        last_done = 0
+
+        def watch(done: int) -> None:
+            nonlocal last_done
+            elapsed = time.perf_counter() - started
+            if elapsed < _SETTLED_SECONDS and (limit is None or elapsed < limit):
+                return
+            self._progress(f"emulating {kernel}: {done:,} of {total:,} workgroups")
+            projected = elapsed * total / done if done else None
+            if limit is not None and (elapsed > 1.5 * limit or (done > last_done and (projected or 0) > limit)):
+                raise TooSlow(projected)
+            last_done = done
+
+        return watch
+
+
+class _Regions:
+    """The job's allocations as the emulator's memory."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._live: Callable[[], Inputs] = cache(live_memory)
+        self.allocations: dict[Region, Allocation] = {}
+        for allocation in job.inputs.allocations:
+            self._add(allocation)
+
+    def resolve(self, address: int) -> Region | None:
+        """A tensor that is no argument joins the inputs, so that it is kept and compared with them."""
+        allocation = None if self._job.inputs.find(address) else self._live().find(address)
+        if allocation is None:
+            return None
+        self._job.inputs.allocations.append(allocation)
+        return self._add(allocation)
+
+    def _add(self, allocation: Allocation) -> Region:
+        with plain_torch():
+            content = allocation.content.cpu().numpy()
+        region = Region(self._job.call.name_of(allocation.holds), allocation.base, content)
+        self.allocations[region] = allocation
+        return region

@@ -1,0 +1,40 @@
+"""The failures that this package names."""
+
+
+class AmdschedError(Exception):
+    """A failure whose message is all that the user needs to see."""
+
+
+class OptionError(AmdschedError, ValueError):
+    """An option or its value is not valid."""
+
+
+class ToolchainError(AmdschedError):
+    """Triton is missing, or is set up in a way that cannot be reproduced."""
+
+
+class ReportFileError(AmdschedError, ValueError):
+    """A file is not a report that this version can read."""
+
+
+class CompileError(AmdschedError, RuntimeError):
+    """A stage after the front end failed. Stock Triton raises RuntimeError there, so this is one too."""
+
+
+class EmulatorError(AmdschedError, RuntimeError):
+    """The emulator did not finish a launch."""
+
+
+class NotEmulated(EmulatorError):
+    """The code uses an instruction, a modifier or a target that the emulator does not implement."""
+
+
+class KernelFault(EmulatorError):
+    """The kernel itself went wrong, for instance by an access outside every tensor."""
+
+
+class CellStopped(BaseException):
+    """Ends the user's code at a launch whose outputs were not computed.
+
+    It is no `Exception`, so that a handler in that code cannot carry on and read them.
+    """

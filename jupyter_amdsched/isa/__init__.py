@@ -1,0 +1,1 @@
+"""AMD GPU assembly as data, and the facts about each target."""

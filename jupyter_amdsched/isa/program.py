@@ -1,0 +1,131 @@
+"""Assembly text → a program. This is the only assembly parser."""
+
+import codecs
+import itertools
+import posixpath
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from ..locations import is_library_file, unescape_path
+from .instruction import Instruction, Location
+
+_LABEL = re.compile(r'("[^"]+"|[\w.$]+):')
+_STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
+_FRAME = re.compile(r"(?:^| @\[ )(.*?):(\d+)(?::\d+)?(?= @\[|(?: \])*$)")
+_ARGUMENT = re.compile(r"\.offset: +(\d+)\s+\.size: +(\d+)\s+\.value_kind: +(\w+)")
+_NUMBER_FIELD = re.compile(r"^ {2}[ -] \.(\w+): +(\d+)$", re.MULTILINE)
+_INTEGER_SIZES = {".byte": 1, ".short": 2, ".long": 4, ".quad": 8}
+_BLOCK_ENDS = ("s_branch", "s_cbranch", "s_endpgm", "s_setpc", "s_swappc", "s_barrier", "s_trap")
+
+
+class KernelArgument(NamedTuple):
+    offset: int
+    size: int
+    kind: str
+
+
+class Block(NamedTuple):
+    """Instructions `start` to `end - 1`, entered only at the first. A barrier or a call ends a block too."""
+
+    start: int
+    end: int
+
+
+@dataclass(eq=False)
+class Program:
+    kernel: str = ""
+    instructions: list[Instruction] = field(default_factory=list)
+    labels: dict[str, int] = field(default_factory=dict)
+    """Code label → index of the instruction after it."""
+    data: dict[str, bytearray] = field(default_factory=dict)
+    """Constant symbol → its bytes."""
+    descriptor: dict[str, str] = field(default_factory=dict)
+    """The `.amdhsa_` directives, without that prefix."""
+    metadata: dict[str, int] = field(default_factory=dict)
+    arguments: list[KernelArgument] = field(default_factory=list)
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        starts = {0, len(self.instructions), *self.labels.values()}
+        starts.update(n + 1 for n, each in enumerate(self.instructions) if each.opcode.startswith(_BLOCK_ENDS))
+        ordered = sorted(starts)
+        return [Block(*pair) for pair in itertools.pairwise(ordered)]
+
+    @cached_property
+    def block_at(self) -> dict[int, int]:
+        """Index of a block's first instruction → the block's number."""
+        return {block.start: number for number, block in enumerate(self.blocks)}
+
+    def body(self, block: int) -> list[Instruction]:
+        start, end = self.blocks[block]
+        return self.instructions[start:end]
+
+    def flag(self, name: str) -> int:
+        """A numeric directive of the kernel descriptor; 0 where it is absent."""
+        return int(self.descriptor.get(name, 0))
+
+
+def parse(text: str) -> Program:
+    program = Program()
+    code, _, metadata = text.partition(".amdgpu_metadata\n")
+    files: dict[str, str] = {}
+    location: Location | None = None
+    section, symbol = ".text", bytearray()
+    for row, line in enumerate(code.split("\n")):
+        line = line.strip()
+        if not line or line[0] == ";":
+            continue
+        word = line.split(None, 1)[0]
+        rest = line[len(word) :].strip()
+        if word in (".text", ".section"):
+            section = rest or word
+        elif section.startswith(".debug"):
+            continue
+        elif word == ".loc":
+            location = _location(rest, files)
+        elif word == ".file":
+            files[rest.split()[0]] = posixpath.join(*map(unescape_path, _STRING.findall(rest)[:2]))
+        elif word == ".amdhsa_kernel":
+            program.kernel = rest
+        elif word.startswith(".amdhsa_"):
+            program.descriptor[word.removeprefix(".amdhsa_")] = rest
+        elif label := _LABEL.match(line):
+            if not section.startswith(".text"):
+                symbol = program.data.setdefault(label[1], bytearray())
+            elif not label[1].startswith((".Ltmp", ".Lfunc_")):
+                program.labels[label[1]] = len(program.instructions)
+        elif not section.startswith(".text"):
+            symbol += _data(word, rest)
+        elif word[0] != ".":
+            arguments, _, comment = rest.partition(";")
+            program.instructions.append(Instruction(word, arguments.strip(), comment.strip(), location, row))
+    program.metadata = {name: int(value) for name, value in _NUMBER_FIELD.findall(metadata)}
+    program.arguments = [KernelArgument(int(at), int(size), kind) for at, size, kind in _ARGUMENT.findall(metadata)]
+    return program
+
+
+def _location(directive: str, files: dict[str, str]) -> Location | None:
+    fields, _, chain = directive.partition(";")
+    number, line = fields.split()[:2]
+    if not is_library_file(files[number]):
+        return Location(files[number], int(line)) if line != "0" else None
+    # Only the comment holds the frames that this one was inlined into, and it names files without their folders.
+    for name, line in _FRAME.findall(chain.strip())[1:]:
+        paths = [path for path in files.values() if posixpath.basename(path) == name] or [name]
+        if not is_library_file(paths[0]) and line != "0":
+            return Location(paths[0], int(line))
+    return None
+
+
+def _data(directive: str, rest: str) -> bytes:
+    if directive in (".ascii", ".asciz"):
+        return codecs.escape_decode(_STRING.findall(rest)[0])[0] + b"\0" * (directive == ".asciz")
+    value = rest.partition(";")[0].strip()
+    if directive == ".zero":
+        count, _, fill = value.partition(",")
+        return bytes([int(fill or 0)]) * int(count)
+    if size := _INTEGER_SIZES.get(directive):
+        return (int(value, 0) % (1 << 8 * size)).to_bytes(size, "little")
+    return b""

@@ -1,0 +1,172 @@
+"""The one table of options. The magic, the widget's controls, the API and the command are all built from it."""
+
+import argparse
+import ast
+import difflib
+import keyword
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from .errors import OptionError
+from .isa.targets import DEFAULT_TARGET, PRODUCT_NAMES, TARGETS
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    values: tuple[str, ...]
+    """The default comes first."""
+    help: str
+    explored: bool = False
+    """Whether its values are tried when the user asks for no variant."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def default(self) -> str:
+        return self.values[0]
+
+    def parse(self, given: object) -> tuple[str, ...]:
+        """The distinct values in a comma-separated string or a sequence of them."""
+        parts = given if isinstance(given, list | tuple) else [given]
+        words = [word.strip().lower() for part in parts for word in str(part).split(",")]
+        choices = (*self.values, *self.aliases)
+        for word in words or [""]:
+            if word not in choices:
+                raise OptionError(f"{self.flag} has no value {word!r}. {suggest(word, choices)}")
+        return tuple(dict.fromkeys(self.aliases.get(word, word) for word in words))
+
+
+ARCH = Option(
+    "arch",
+    tuple(dict.fromkeys((DEFAULT_TARGET, *TARGETS))),
+    f"target, as gfx name or product name (default: the device's, else {DEFAULT_TARGET})",
+    aliases=PRODUCT_NAMES,
+)
+RUN = Option(
+    "run",
+    ("auto", "full", "sample", "off"),
+    "how much to execute: the whole grid unless emulating it takes too long, all of it, a few workgroups, nothing",
+)
+COMPILER_OPTIONS = (
+    Option(
+        "guard",
+        ("off", "dot", "all", "marked"),
+        "scheduling barriers at both ends of loop bodies: loops with a dot, all, or those marked '# amdsched: guard'",
+        explored=True,
+    ),
+    Option(
+        "direction",
+        ("default", "topdown", "bottomup", "bidirectional"),
+        "scheduling direction after register allocation",
+        explored=True,
+    ),
+    Option(
+        "strategy",
+        ("default", "max-ilp", "max-memory-clause", "iterative-ilp", "iterative-minreg", "iterative-maxocc"),
+        "scheduler before register allocation",
+    ),
+    Option(
+        "waterfall",
+        ("auto", "uniform"),
+        "LLVM's loop per operation, or no loop where the operand is uniform by Triton's rules",
+        explored=True,
+    ),
+)
+STOCK = {option.name: option.default for option in COMPILER_OPTIONS}
+_BY_NAME = {option.name: option for option in (ARCH, *COMPILER_OPTIONS, RUN)}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the user asked for, checked."""
+
+    arch: tuple[str, ...] = ()
+    compiler: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Only the options that were given."""
+    set: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    run: str = RUN.default
+
+    @classmethod
+    def of(cls, **given: Any) -> "Settings":
+        """Settings from keywords such as `guard="dot,all"`, `direction=["bottomup"]` or `set={"BM": [64, 128]}`."""
+        sweeps = _parse_sweeps(given.pop("set", None) or {})
+        for name in given.keys() - _BY_NAME.keys():
+            raise OptionError(f"There is no option {name!r}. {suggest(name, [*_BY_NAME, 'set'])}")
+        values = {name: _BY_NAME[name].parse(value) for name, value in given.items() if value is not None}
+        run = values.pop(RUN.name, (RUN.default,))
+        if len(run) > 1:
+            raise OptionError(f"{RUN.flag} takes one value. Choose from: {', '.join(RUN.values)}.")
+        arch = values.pop(ARCH.name, ())
+        return cls(arch, {name: values[name] for name in STOCK if name in values}, sweeps, run[0])
+
+    def explores(self, baseline_arch: str) -> bool:
+        """Whether the user named no variant, so that the tool picks some."""
+        return set(self.arch) <= {baseline_arch} and not self.compiler and not self.set
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    choices = list(choices)
+    close = difflib.get_close_matches(word, choices, n=1)
+    return (f"Did you mean {close[0]}? " if close else "") + f"Choose from: {', '.join(choices)}."
+
+
+def _parse_sweeps(given: Mapping[str, Any] | Sequence[str] | str) -> dict[str, tuple[Any, ...]]:
+    if isinstance(given, Mapping):
+        pairs = [(name, list(v) if isinstance(v, list | tuple | range) else [v]) for name, v in given.items()]
+    else:
+        texts = (text.partition("=") for text in ([given] if isinstance(given, str) else given))
+        pairs = [(name.strip(), [_literal(word.strip()) for word in words.split(",")]) for name, _, words in texts]
+    sweeps: dict[str, tuple[Any, ...]] = {}
+    for name, values in pairs:
+        if not name.isidentifier() or not values or "" in values:
+            raise OptionError(f"--set takes NAME=VALUE,VALUE, such as --set BM=64,128; {name!r} does not fit that.")
+        sweeps[name] = tuple(dict.fromkeys((*sweeps.get(name, ()), *values)))
+    return sweeps
+
+
+def _literal(word: str) -> Any:
+    try:
+        return ast.literal_eval(word)
+    except (ValueError, SyntaxError):
+        return word
+
+
+class Parser(argparse.ArgumentParser):
+    """The table as command-line arguments. A slip raises `OptionError`, with the valid choices."""
+
+    def __init__(self, prog: str, description: str | None = None) -> None:
+        super().__init__(prog, description=description, allow_abbrev=False, add_help=False)
+        self.flags: list[str] = []
+        for option in _BY_NAME.values():
+            metavar = "GFX" if option is ARCH else ",".join(option.values)
+            self.add(option.flag, action="append", metavar=metavar, help=option.help)
+        self.add("--set", action="append", metavar="NAME=V,V", help="sweep a constexpr or a launch option")
+
+    def add(self, flag: str, **details: Any) -> None:
+        self.flags.append(flag)
+        self.add_argument(flag, **details)
+
+    def error(self, message: str) -> NoReturn:
+        for option in _BY_NAME.values():
+            if message.startswith(f"argument {option.flag}:"):
+                message += f". Choose from: {', '.join(option.values)}."
+        raise OptionError(message)
+
+    def read(self, words: Sequence[str]) -> tuple[Settings, argparse.Namespace]:
+        arguments, unknown = self.parse_known_args(words)
+        if unknown:
+            word = next((word for word in unknown if word.startswith("-")), unknown[0]).partition("=")[0]
+            raise OptionError(f"There is no option {word!r}. {suggest(word, self.flags)}")
+        return Settings.of(**{name: getattr(arguments, name) for name in (*_BY_NAME, "set")}), arguments
+
+
+def variable_name(word: str) -> str:
+    """The `-o` argument."""
+    if not word.isidentifier() or keyword.iskeyword(word):
+        raise argparse.ArgumentTypeError(f"{word!r} is not a Python variable name")
+    return word

@@ -1,0 +1,1 @@
+"""Which variants to try, and where to run them."""

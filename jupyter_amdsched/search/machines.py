@@ -1,0 +1,64 @@
+"""Where a binary runs: on the device if it is built for it, and otherwise on the emulator."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import replace
+from typing import Any
+
+from ..analysis.check import compare
+from ..compiler import triton_api
+from ..compiler.binary import Binary
+from ..device.runner import Device
+from ..emulator.runner import Emulator, TooSlow
+from ..errors import NotEmulated
+from ..runs import CannotRun, Job, Outcome, Runner
+
+__all__ = ["AUTO_SECONDS", "Machines", "TooSlow"]
+
+AUTO_SECONDS = 30.0
+"""The longest emulation of a grid that `--run auto` sits through."""
+
+
+class Machines:
+    def __init__(self, driver: Any | None, run: str, progress: Callable[[str], None]) -> None:
+        self.device = Device(driver) if driver else None
+        self.progress = progress
+        self._emulator = Emulator(lambda text: self.progress(text))
+        self._run = run
+
+    def on_device(self, binary: Binary) -> bool:
+        return self.device is not None and binary.target.name == self.device.arch
+
+    def runner(self, binary: Binary) -> Runner:
+        return self.device if self.device and self.on_device(binary) else self._emulator
+
+    def samples(self, binary: Binary) -> bool:
+        """Beside a device, inputs are sized for one, so another target is emulated in full only on request."""
+        return self.device is not None and not self.on_device(binary) and self._run != "full"
+
+    def wait_for(self, build: Future[Binary], kernel: str) -> Binary:
+        while not wait([build], timeout=0.5).done:
+            self.progress(f"compiling {kernel}")
+        return build.result()
+
+    def load(self, binary: Binary) -> None:
+        """Raise `OutOfResources` where the binary does not fit its target."""
+        if self.on_device(binary):
+            triton_api.load_on_device(binary.kernel)
+        else:
+            binary.check_fits()
+
+    def check_bounds(self, job: Job, fixed_grid: bool) -> None:
+        """Other tile sizes under the same grid may reach past the tensors, and on a device nothing would stop that."""
+        if fixed_grid:
+            try:
+                self._emulator.run(replace(job, sampled=True), AUTO_SECONDS)
+            except (NotEmulated, TooSlow) as error:
+                raise CannotRun(
+                    f"Its constexprs differ under the same grid, and bounds were not checked. {error}."
+                ) from None
+
+    def is_erratic(self, reference: Outcome) -> bool:
+        """Whether the baseline disagrees with itself, as when atomics hand out tickets. The emulator never does."""
+        job = reference.job
+        return self.on_device(job.binary) and compare(reference, self.runner(job.binary).run(job)).check == "mismatch"

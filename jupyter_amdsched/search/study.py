@@ -1,0 +1,169 @@
+"""One launch's variants: built, run on copies, checked and timed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+
+from ..analysis.check import Verdict, compare
+from ..analysis.findings import findings
+from ..analysis.resources import resources
+from ..capture.inputs import Inputs
+from ..capture.site import Replay
+from ..compiler.binary import Binary
+from ..errors import KernelFault, NotEmulated
+from ..report import Frozen, Launch, Timing, Variant
+from ..runs import CannotRun, Job, Outcome
+from .machines import AUTO_SECONDS, Machines, TooSlow
+from .plan import Candidate
+
+_PATIENCE = 20
+"""How many times longer than the baseline a variant may take to emulate before it is only sampled."""
+
+
+@dataclass
+class Memory:
+    """What the variants of a launch start from."""
+
+    inputs: Inputs
+    before_hook: Inputs | None = None
+
+    @property
+    def size(self) -> int:
+        return self.inputs.size + (self.before_hook.size if self.before_hook else 0)
+
+    def kept(self) -> "Memory":
+        return Memory(self.inputs.copied("cpu"), self.before_hook and self.before_hook.copied("cpu"))
+
+
+class Study:
+    def __init__(self, kernel: str, candidates: Sequence[Candidate], machines: Machines) -> None:
+        self.kernel = kernel
+        self.candidates = list(candidates)
+        self.variants: dict[Candidate, Variant] = {}
+        self.notes: list[str] = []
+        self.sampled = False
+        self.not_run: str | None = None
+        """Why no variant can run."""
+        self._machines = machines
+        self._prepared: tuple[Replay, Inputs] | None = None
+
+    @property
+    def baseline(self) -> Candidate:
+        return self.candidates[0]
+
+    def launch(self) -> Launch | None:
+        """What is known so far."""
+        if self.baseline not in self.variants or self.baseline.replay is None:
+            return None
+        variants = tuple(self.variants[each] for each in self.candidates if each in self.variants)
+        return Launch(self.kernel, self.baseline.replay.call.grid, variants, tuple(self.notes))
+
+    def describe(self, candidate: Candidate) -> Binary | None:
+        """Wait for its compile and note what the code says. None if it cannot be launched or is not to be shown."""
+        variant = Variant(Frozen({"arch": candidate.arch, **candidate.options}), Frozen(candidate.config))
+        try:
+            binary = self._machines.wait_for(candidate.build, self.kernel)
+            known = (each.code_hash for other, each in self.variants.items() if other is not candidate)
+            if candidate.is_guess and binary.code_hash in known:
+                self.candidates.remove(candidate)
+                return None
+            details = {"resources": resources(binary), "findings": findings(binary), "code_hash": binary.code_hash}
+            variant = replace(variant, ir=Frozen(binary.ir), reason=self.not_run, **details)  # type: ignore[arg-type]
+            self._machines.load(binary)
+        except Exception as error:
+            self.variants[candidate] = replace(variant, error=_explain(error), reason=None)
+            return None
+        self.variants.setdefault(candidate, variant)
+        return binary
+
+    def run_baseline(self, memory: Memory, seconds: float | None) -> Outcome:
+        """On copies. Raises whatever stops it."""
+        job = self._job(self.baseline, self.baseline.build.result(), memory, self.sampled)
+        outcome = self._machines.runner(job.binary).run(job, seconds)
+        self._record(self.baseline, Verdict("match", outcome.coverage), outcome.estimate)
+        return outcome
+
+    def leave_unrun(self, reason: str, candidates: Sequence[Candidate] | None = None) -> None:
+        """Describe the variants without running them."""
+        self.not_run = reason
+        for candidate in list(candidates or self.candidates):
+            if self.describe(candidate):
+                self._record(candidate, Verdict("not-run", reason=reason), None)
+
+    def run_others(self, candidates: Sequence[Candidate], reference: Outcome, memory: Memory) -> None:
+        same_code = {(reference.job.binary.code_hash, self.baseline.replay): self.baseline}
+        for candidate in list(candidates):
+            if binary := self.describe(candidate):
+                first = same_code.setdefault((binary.code_hash, candidate.replay), candidate)
+                if first is candidate:
+                    self._record(candidate, *self._try(candidate, binary, reference, memory))
+                else:
+                    twin = self.variants[first]
+                    self._record(candidate, Verdict(twin.check, twin.coverage, twin.reason), twin.timing)
+        self._measure(memory)
+        self._prepared = None
+
+    def _try(
+        self, candidate: Candidate, binary: Binary, reference: Outcome, memory: Memory
+    ) -> tuple[Verdict, Timing | None]:
+        machines = self._machines
+        seconds = max(2 * AUTO_SECONDS, _PATIENCE * reference.seconds)
+        try:
+            job = self._job(candidate, binary, memory, self.sampled or machines.samples(binary))
+            if machines.on_device(binary) and job.call.constants != reference.job.call.constants:
+                machines.check_bounds(job, fixed_grid=job.call.grid == reference.job.call.grid)
+            try:
+                outcome = machines.runner(binary).run(job, seconds)
+            except TooSlow:
+                outcome = machines.runner(binary).run(replace(job, sampled=True), AUTO_SECONDS)
+            verdict = compare(reference, outcome)
+            if verdict.check == "mismatch" and machines.is_erratic(reference):
+                verdict = Verdict("not-run", reason="Stock Triton's own results differ from run to run.")
+            return verdict, outcome.estimate
+        except KernelFault as fault:
+            return Verdict("mismatch", reason=str(fault)), None
+        except (CannotRun, NotEmulated, TooSlow, torch.OutOfMemoryError, MemoryError) as error:
+            return Verdict("not-run", reason=_explain(error)), None
+
+    def _measure(self, memory: Memory) -> None:
+        """Time together all that ran on the device. Variants with the same code share their runs."""
+        groups: dict[tuple[str, Replay | None], list[Candidate]] = {}
+        for candidate, variant in self.variants.items():
+            if variant.coverage and self._machines.on_device(binary := candidate.build.result()):
+                groups.setdefault((binary.code_hash, candidate.replay), []).append(candidate)
+        if not groups:
+            return
+        try:
+            jobs = [self._job(first, first.build.result(), memory, False) for first, *_ in groups.values()]
+            timings = self._machines.runner(jobs[0].binary).measure(jobs)
+        except torch.OutOfMemoryError:
+            self.notes.append("The device has no room for the copies that timing needs.")
+            return
+        for group, timing in zip(groups.values(), timings, strict=True):
+            for candidate in group:
+                self.variants[candidate] = replace(self.variants[candidate], timing=timing)
+
+    def _job(self, candidate: Candidate, binary: Binary, memory: Memory, sampled: bool) -> Job:
+        replay = candidate.replay
+        assert replay
+        if self._prepared is None or self._prepared[0] is not replay or replay.is_baseline:
+            self._prepared = (replay, _guarded(lambda: replay.prepare(memory.inputs, memory.before_hook)))
+        return Job(binary, replay.call, self._prepared[1], sampled and not self._machines.on_device(binary))
+
+    def _record(self, candidate: Candidate, verdict: Verdict, timing: Timing | None) -> None:
+        self.variants[candidate] = replace(self.variants[candidate], timing=timing, **verdict._asdict())
+
+
+def _guarded(prepare: Callable[[], Inputs]) -> Inputs:
+    try:
+        return prepare()
+    except Exception as error:
+        raise CannotRun(f"Its config's pre_hook failed: {_explain(error)}") from error
+
+
+def _explain(error: BaseException) -> str:
+    """The message, with those of its causes: Triton puts the reason for an error in a helper at the end of a chain."""
+    message = str(error).strip() or type(error).__name__
+    is_front_end = hasattr(error, "place") and error.__cause__ is not None
+    return f"{message}\n{_explain(error.__cause__)}" if is_front_end and error.__cause__ else message

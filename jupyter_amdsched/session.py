@@ -1,0 +1,265 @@
+"""A session: what each launch of a cell does, and the live object that can add variants afterwards."""
+
+import math
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any
+
+import torch
+
+from .capture.call import Call
+from .capture.inputs import Inputs
+from .capture.intercept import intercepting
+from .capture.site import Entry, Site
+from .capture.virtual_device import virtual_device
+from .compiler import triton_api
+from .compiler.binary import Binary
+from .compiler.pipeline import Compiler
+from .errors import AmdschedError, CellStopped, EmulatorError, NotEmulated, OptionError, ToolchainError
+from .isa.targets import DEFAULT_TARGET, TARGETS
+from .options import STOCK, Settings, suggest
+from .report import Report
+from .runs import CannotRun, Job, Outcome
+from .search import plan
+from .search.machines import AUTO_SECONDS, Machines, TooSlow
+from .search.study import Memory, Study
+from .search.tuning import Tuning
+
+MAX_LAUNCHES = 32
+"""Distinct launches analysed per session. Later ones only run."""
+KEPT_BYTES = 1 << 30
+"""The host memory that all sessions together may hold inputs in."""
+
+_NOT_KEPT = (
+    f"The launch's inputs are no longer held, or were over {KEPT_BYTES >> 30} GiB. Run the cell with this option."
+)
+_kept: weakref.WeakKeyDictionary[Study, Memory] = weakref.WeakKeyDictionary()
+
+
+class Session:
+    """Use `with session.capturing():` around code that launches kernels, then read `report`."""
+
+    _is_capturing = False
+
+    def __init__(
+        self, settings: Settings, cell_file: str | None = None, progress: Callable[[str], None] = lambda text: None
+    ) -> None:
+        plan.count_variants(settings)
+        self.settings = settings
+        self.binder = triton_api.Binder()
+        self._cell_file = cell_file
+        self._machines = Machines(triton_api.rocm_driver(), settings.run, progress)
+        device = self._machines.device
+        self.arch = device.arch if device else (*settings.arch, DEFAULT_TARGET)[0]
+        if self.arch not in TARGETS:
+            raise ToolchainError(f"This device is a {self.arch}. The known targets are: {', '.join(TARGETS)}.")
+        self._compiler = Compiler(cell_file)
+        self._studies: list[Study] = []
+        self._seen: set[tuple[Any, ...]] = set()
+        self._settable: set[str] = set()
+        self._uncomputed: weakref.WeakSet[torch.UntypedStorage] = weakref.WeakSet()
+        self._skipped = False
+
+    @property
+    def report(self) -> Report:
+        """What is known now. It does not change when the session goes on."""
+        notes = []
+        if self._skipped:
+            notes.append(f"--run {self.settings.run} does not write your tensors, so their contents were not computed.")
+        if (beyond := len(self._seen) - MAX_LAUNCHES) > 0:
+            notes.append(
+                f"Only the first {MAX_LAUNCHES} distinct launches are analysed. {beyond} more ran as stock Triton."
+            )
+        launches = tuple(launch for study in self._studies if (launch := study.launch()))
+        return Report(launches, triton_api.VERSION, self.arch if self._machines.device else None, tuple(notes))
+
+    @contextmanager
+    def capturing(self) -> Iterator[None]:
+        if Session._is_capturing:
+            raise AmdschedError("Launches are being captured already, and captures cannot be nested.")
+        triton_api.environment()
+        Session._is_capturing = True
+        try:
+            with ExitStack() as stack:
+                stack.callback(self._end_capture)
+                if self._machines.device is None:
+                    stack.enter_context(virtual_device(TARGETS[self.arch]))
+                stack.enter_context(intercepting(self))
+                yield
+        except Exception as error:
+            if self._skipped:
+                note = f"amdsched: with --run {self.settings.run}, the kernels' outputs were not computed."
+                error.__notes__ = [*getattr(error, "__notes__", ()), note]
+            raise
+        finally:
+            Session._is_capturing = False
+        for name in self.settings.set.keys() - self._settable if self._studies else ():
+            choices = suggest(name, sorted(self._settable))
+            raise OptionError(f"--set {name}: no launch has such a constexpr or option. {choices}")
+
+    def add_variant(self, launch: int = 0, like: int = 0, **options: Any) -> Report:
+        """Add to a launch the variant that is like one of its variants but for these options, and give the new report."""
+        study = [study for study in self._studies if study.launch()][launch]
+        model = [each for each in study.candidates if each in study.variants][like]
+        settings = Settings.of(**options)
+        if settings.arch or settings.set or any(len(values) > 1 for values in settings.compiler.values()):
+            raise OptionError(f"A variant is added with one value each for any of: {', '.join(STOCK)}.")
+        if model.replay is None:
+            raise AmdschedError("Triton refused that config, so no option can be tried on it.")
+        wanted = {**model.options, **{name: value for name, (value,) in settings.compiler.items()}}
+        if not any(each.replay is model.replay and each.options == wanted for each in study.variants):
+            try:
+                study.candidates.append(added := plan.candidate(self._compiler, model.replay, wanted))
+                if study.not_run or study not in _kept:
+                    study.leave_unrun(study.not_run or _NOT_KEPT, [added])
+                else:
+                    study.run_others([added], study.run_baseline(_kept[study], None), _kept[study])
+            finally:
+                self._reset_compiler()
+        return self.report
+
+    def release(self) -> None:
+        """Let go of the inputs."""
+        for study in self._studies:
+            _kept.pop(study, None)
+
+    def _end_capture(self) -> None:
+        self._reset_compiler()
+        self.binder = triton_api.Binder()
+        self._machines.progress = lambda text: None
+
+    def _reset_compiler(self) -> None:
+        self._compiler.cancel()
+        self._compiler = Compiler(self._cell_file)
+
+    # What `intercepting` calls.
+
+    def compile(self, specialisation: triton_api.Specialisation) -> Any:
+        return self._stock(specialisation).kernel
+
+    def tuning(self, entry: Entry) -> AbstractContextManager[None]:
+        return Tuning(entry, self.arch, self.settings.run, self.binder, self._compiler, self._machines).active()
+
+    def launch(self, site: Site) -> Any:
+        call = site.call
+        is_new = (identity := call.identity) not in self._seen
+        self._seen.add(identity)
+        if is_new and len(self._seen) <= MAX_LAUNCHES:
+            return self._analyse(site).kernel
+        binary = self._stock(call.specialisation)
+        self._machines.load(binary)
+        needs_memory = self._is_dry or not self._machines.on_device(binary)
+        self._finish(Job(binary, call, Inputs.of(site.bound.arguments) if needs_memory else Inputs()), None)
+        return binary.kernel
+
+    # One launch.
+
+    @property
+    def _is_dry(self) -> bool:
+        return self.settings.run in ("sample", "off")
+
+    @property
+    def _seconds(self) -> float | None:
+        return None if self.settings.run == "full" else AUTO_SECONDS
+
+    def _stock(self, specialisation: triton_api.Specialisation) -> Binary:
+        return self._machines.wait_for(self._compiler.submit(specialisation), specialisation.function.__name__)
+
+    def _analyse(self, site: Site) -> Binary:
+        self._settable.update(plan.settable(site))
+        name = site.call.specialisation.function.__name__
+        study = Study(name, plan.plan(site, self.settings, self.binder, self._compiler), self._machines)
+        study.sampled = self.settings.run == "sample"
+        self._studies.append(study)
+        if not study.describe(study.baseline):
+            study.leave_unrun("The baseline did not launch, so there is no result to check against.")
+            self._machines.load(study.baseline.build.result())  # Raises what Triton would.
+        binary = study.baseline.build.result()
+        job = Job(binary, site.call, Inputs.of(site.bound.arguments))
+        memory = Memory(job.inputs, site.entry.before_hook if site.entry else None)
+        reference = None
+        if self.settings.run == "off":
+            study.leave_unrun("--run off only compiles.")
+        elif self._reads_uncomputed(job):
+            study.leave_unrun("It reads tensors that an earlier launch did not compute.")
+        else:
+            reference = self._run_variants(study, memory, job)
+        self._finish(job, reference)
+        return binary
+
+    def _run_variants(self, study: Study, memory: Memory, job: Job) -> Outcome | None:
+        too_slow = None
+        try:
+            try:
+                reference = study.run_baseline(memory, self._seconds)
+            except TooSlow as error:
+                if study.sampled:
+                    raise
+                too_slow, study.sampled = error, True
+                reference = study.run_baseline(memory, self._seconds)
+        except (CannotRun, torch.OutOfMemoryError) as error:
+            study.leave_unrun(str(error))
+            return None
+        except TooSlow as error:
+            study.leave_unrun(f"Even a few workgroups take over {AUTO_SECONDS:.0f} s to emulate. A loop may never end.")
+            if self._is_dry:
+                return None
+            raise _stopped(job.call, error) from None
+        except EmulatorError as error:
+            study.leave_unrun(f"The baseline did not run. {error}")
+            if self._is_dry and isinstance(error, NotEmulated):
+                return None
+            raise _advised(error) from None
+        study.run_others(study.candidates[1:], reference, memory)
+        _keep(study, memory)
+        if too_slow and reference.coverage < 1:
+            study.notes.append(
+                "The grid is too large to emulate, so this comes from a sample and your tensors are unchanged."
+            )
+            raise _stopped(job.call, too_slow)
+        return reference
+
+    def _finish(self, job: Job, reference: Outcome | None) -> None:
+        """Let the baseline write the user's tensors, or note that it has not."""
+        if self._is_dry:
+            self._skipped = True
+            self._uncomputed.update(_storages(job, job.binary.effects.writes))
+            return
+        try:
+            self._machines.runner(job.binary).take_effect(job, reference, self._seconds)
+        except TooSlow as error:
+            raise _stopped(job.call, error) from None
+
+    def _reads_uncomputed(self, job: Job) -> bool:
+        effects = job.binary.effects
+        if effects.loads_pointers:
+            return self._skipped
+        return any(storage in self._uncomputed for storage in _storages(job, effects.reads))
+
+
+def _storages(job: Job, positions: frozenset[int]) -> Iterator[torch.UntypedStorage]:
+    for pointer in job.call.pointers_at(positions):
+        if allocation := job.inputs.find(pointer.address):
+            yield from allocation.storages
+
+
+def _keep(study: Study, memory: Memory) -> None:
+    """Hold a copy of a launch's inputs, at the cost of the oldest that are held."""
+    if memory.size <= KEPT_BYTES:
+        while sum(each.size for each in _kept.values()) + memory.size > KEPT_BYTES:
+            del _kept[next(iter(_kept))]
+        _kept[study] = memory.kept()
+
+
+def _stopped(call: Call, error: TooSlow) -> CellStopped:
+    duration = f"about {error.projected:,.0f} s" if error.projected else f"over {AUTO_SECONDS:.0f} s"
+    return CellStopped(
+        f"Stopped at {call.specialisation.function.__name__}: emulating its {math.prod(call.grid):,} workgroups "
+        f"would take {duration}. Use --run full to wait, --run sample or --run off to go on without its outputs, "
+        "or smaller inputs."
+    )
+
+
+def _advised(error: EmulatorError) -> EmulatorError:
+    return NotEmulated(f"{error}. --run off compiles without running.") if isinstance(error, NotEmulated) else error

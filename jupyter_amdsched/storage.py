@@ -1,0 +1,93 @@
+"""Reports as files. docs/report-format.md describes the format."""
+
+import json
+import os
+import secrets
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from .errors import ReportFileError
+from .report import Finding, Frozen, Launch, Report, Resources, Timing, Variant
+
+FORMAT = "jupyter_amdsched report"
+VERSION = 1
+
+
+def save(report: Report, path: str | os.PathLike[str]) -> None:
+    """An earlier file at the path is replaced only once the new one is whole."""
+    target = Path(path).expanduser().resolve()
+    if target.suffix.lower() == ".html":
+        from .view.page import render
+
+        text = render(report)
+    else:
+        text = json.dumps(to_json(report), indent=1)
+    partial = target.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        partial.write_text(text, encoding="utf-8")
+        partial.replace(target)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def load(path: str | os.PathLike[str]) -> Report:
+    """Read a report that `Report.save` wrote as JSON."""
+    try:
+        document = json.loads(Path(path).expanduser().read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise ReportFileError(f"{path} is not a JSON report, or is cut short: {error}") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ReportFileError(f"{path} is not a report of jupyter_amdsched.")
+    if (version := document.get("version")) != VERSION:
+        raise ReportFileError(
+            f"{path} has format version {version}, and this reads {VERSION}. Upgrade jupyter_amdsched."
+        )
+    try:
+        return from_json(document)
+    except (KeyError, IndexError, TypeError, AttributeError) as error:
+        raise ReportFileError(f"{path} is a damaged report: {error!r}") from None
+
+
+def to_json(report: Report) -> dict[str, Any]:
+    """Variants share most of their listings, so each distinct one is stored once."""
+    listings: dict[str, int] = {}
+
+    def encode(value: Any) -> Any:
+        if is_dataclass(value):
+            encoded = {each.name: encode(getattr(value, each.name)) for each in fields(value)}
+            if isinstance(value, Variant):
+                encoded["ir"] = {stage: listings.setdefault(text, len(listings)) for stage, text in value.ir.items()}
+            return encoded
+        if isinstance(value, tuple):
+            return [encode(each) for each in value]
+        return dict(value) if isinstance(value, Mapping) else value
+
+    return {"format": FORMAT, "version": VERSION, "report": encode(report), "listings": list(listings)}
+
+
+def from_json(document: Mapping[str, Any]) -> Report:
+    def build(kind: Any, data: Mapping[str, Any] | None, **parts: Any) -> Any:
+        if data is None:
+            return None
+        plain = {name: tuple(value) if isinstance(value, list) else value for name, value in data.items()}
+        return kind(**plain | parts)
+
+    def variant(data: Mapping[str, Any]) -> Variant:
+        return build(
+            Variant,
+            data,
+            options=Frozen(data["options"]),
+            config=Frozen(data["config"]),
+            ir=Frozen({stage: document["listings"][number] for stage, number in data["ir"].items()}),
+            resources=build(Resources, data["resources"]),
+            timing=build(Timing, data["timing"]),
+            findings=tuple(build(Finding, each) for each in data["findings"]),
+        )
+
+    data = document["report"]
+    launches = (build(Launch, each, variants=tuple(map(variant, each["variants"]))) for each in data["launches"])
+    return build(Report, data, launches=tuple(launches))

@@ -1,0 +1,1 @@
+"""Statistics of measured runs, and the cycle model for estimates."""

@@ -1,0 +1,1 @@
+"""Draws a report: as a widget, a page or text."""

@@ -1,0 +1,195 @@
+"""A launch as a headline and a table of strings. Every view shows these, so they all say the same."""
+
+from typing import NamedTuple
+
+from ..locations import CELL
+from ..report import Finding, Launch, Report, Variant
+
+
+class Column(NamedTuple):
+    title: str
+    resource: str
+    help: str
+    better: int = -1
+    """+1 where more is better."""
+
+
+COLUMNS = (
+    Column("VGPRs", "vgprs", "Vector registers per lane"),
+    Column("AGPRs", "agprs", "Accumulation registers per lane"),
+    Column("SGPRs", "sgprs", "Scalar registers per wave"),
+    Column("Spills", "vgpr_spills", "Spilled VGPRs, then any spilled SGPRs"),
+    Column("LDS", "lds_bytes", "Bytes of LDS per workgroup"),
+    Column("Occupancy", "occupancy", "Waves per SIMD, given registers, LDS and workgroup size", better=1),
+    Column("Waterfalls", "waterfall_loops", "Waterfall loops"),
+)
+TITLES = ("Variant", *(column.title for column in COLUMNS), "Check", "Time", "Against stock")
+
+
+def is_numeric(title: str) -> bool:
+    return title not in ("Variant", "Check", "Against stock")
+
+
+class Cell(NamedTuple):
+    text: str
+    value: float | None = None
+    """What to sort by."""
+    tone: str = ""
+    """`good` or `bad` against the baseline."""
+
+
+def row(launch: Launch, number: int) -> list[Cell]:
+    variant = launch.variants[number]
+    timing = variant.timing
+    return [
+        Cell(launch.labels[number], number),
+        *(_resource(variant, launch.baseline, column) for column in COLUMNS),
+        _check(variant),
+        Cell(str(timing), timing.microseconds) if timing else Cell("–"),
+        _comparison(launch, number),
+    ]
+
+
+def _resource(variant: Variant, baseline: Variant, column: Column) -> Cell:
+    if not variant.resources:
+        return Cell("–")
+    value = getattr(variant.resources, column.resource)
+    gain = column.better * (value - getattr(baseline.resources or variant.resources, column.resource))
+    scalar = variant.resources.sgpr_spills if column.resource == "vgpr_spills" else 0
+    return Cell(
+        f"{value:,}" + f" + {scalar} SGPR" * bool(scalar), value, "good" if gain > 0 else "bad" if gain < 0 else ""
+    )
+
+
+def _check(variant: Variant) -> Cell:
+    if variant.error:
+        return Cell("error", 3, "bad")
+    if variant.check == "match":
+        share = f"{100 * variant.coverage:.2g}" if variant.coverage < 0.995 else "99"
+        return Cell("match" if variant.coverage == 1 else f"match ({share}% of grid)", 0)
+    return Cell("mismatch", 2, "bad") if variant.check == "mismatch" else Cell("not-run", 1)
+
+
+def _comparison(launch: Launch, number: int) -> Cell:
+    variant = launch.variants[number]
+    speedup = launch.speedup(variant)
+    if (twin := launch.identical_to[number]) is not None:
+        return Cell(f"same code as {launch.labels[twin]}", speedup)
+    if number == 0 or speedup is None:
+        return Cell("", speedup)
+    if not launch.differs_clearly(variant):
+        return Cell("no clear difference", speedup)
+    return Cell(_change(speedup), speedup, "bad" if speedup < 1 else "good" if variant.check == "match" else "")
+
+
+def _change(speedup: float) -> str:
+    ratio, word = (speedup, "faster") if speedup >= 1 else (1 / speedup, "slower")
+    return f"{ratio:.1f}× {word}" if ratio >= 2 else f"{100 * (ratio - 1):.0f}% {word}"
+
+
+def title(launch: Launch) -> str:
+    baseline = launch.baseline
+    grid = list(launch.grid)
+    while len(grid) > 1 and grid[-1] == 1:
+        grid.pop()
+    return f"{launch.kernel} on {baseline.options['arch']}, grid {' × '.join(map(str, grid))}"
+
+
+def config_text(variant: Variant) -> str:
+    return " ".join(f"{name}={value}" for name, value in variant.config.items())
+
+
+def featured(launch: Launch) -> int:
+    """The variant to talk about: the best, else one with fewer spills or waterfall loops, else the baseline."""
+    baseline = launch.baseline
+    if launch.best and launch.best is not baseline:
+        return next(number for number, each in enumerate(launch.variants) if each is launch.best)
+
+    def is_promising(variant: Variant) -> bool:
+        is_slower = launch.differs_clearly(variant) and (launch.speedup(variant) or 1) < 1
+        is_sound = not variant.error and variant.check != "mismatch"
+        return (
+            is_sound
+            and not is_slower
+            and variant.options["arch"] == baseline.options["arch"]
+            and bool(_gains(variant, baseline))
+        )
+
+    promising = (number for number, each in enumerate(launch.variants) if is_promising(each))
+    return min(promising, key=lambda number: _trouble(launch.variants[number]), default=0)
+
+
+def headline(launch: Launch) -> str:
+    """The answer in a sentence."""
+    baseline = launch.baseline
+    if baseline.error:
+        return "Stock Triton cannot launch this kernel." if baseline.resources else "This kernel does not compile."
+    shown = launch.variants[featured(launch)]
+    if shown is baseline:
+        if launch.best is None:
+            return "Compiled, and not run."
+        others = any(twin is None for twin in launch.identical_to[1:])
+        return "No variant clearly beats stock Triton." if others else "Only stock Triton's code was found."
+    speedup = launch.speedup(shown)
+    parts = _gains(shown, baseline)
+    if speedup and shown.timing:
+        source = shown.timing.source
+        parts.append(
+            f"{source} {_change(speedup)}" if launch.differs_clearly(shown) else f"no clear difference in {source} time"
+        )
+    parts.append(f"results {_check(shown).text}" if shown.check == "match" else "not run")
+    return f"{launch.labels[featured(launch)]}: {'; '.join(parts)}."
+
+
+def _trouble(variant: Variant) -> tuple[float, ...]:
+    assert variant.resources
+    time = variant.timing.microseconds if variant.timing else 0
+    return variant.resources.vgpr_spills, variant.resources.waterfall_loops, time
+
+
+def _gains(variant: Variant, baseline: Variant) -> list[str]:
+    gains = []
+    for resource, noun in (("vgpr_spills", "spills"), ("waterfall_loops", "waterfall loops")):
+        before, after = (getattr(each.resources, resource, 0) for each in (baseline, variant))
+        if after < before:
+            gains.append(f"cuts {noun} from {before} to {after}")
+    return gains
+
+
+def remarks(launch: Launch) -> dict[str, list[str]]:
+    """Each error and reason, with the variants that it concerns."""
+    found: dict[str, list[str]] = {}
+    for number, variant in enumerate(launch.variants):
+        if text := variant.error or variant.reason:
+            found.setdefault(text, []).append(launch.labels[number])
+    return found
+
+
+def finding_text(finding: Finding) -> str:
+    place = f"line {finding.line}" + ("" if finding.file == CELL else f" of {finding.file}")
+    return f"{place}: {finding.message}" if finding.line else finding.message
+
+
+def provenance(report: Report) -> str:
+    """Where the times come from."""
+    sources = {variant.timing.source for launch in report.launches for variant in launch.variants if variant.timing}
+    parts = [f"Triton {report.triton_version}."]
+    if "measured" in sources:
+        parts.append(f"Measured times are from a {report.device} device.")
+    if "estimated" in sources:
+        parts.append(
+            "Estimated times come from the emulator and a cycle model that has not been validated on hardware."
+        )
+    return " ".join(parts)
+
+
+NO_LAUNCH = "No Triton kernel was launched."
+
+
+def details(launch: Launch) -> list[str]:
+    """What a view without tabs prints under the table."""
+    lines = [*launch.notes]
+    for text, labels in remarks(launch).items():
+        lines.append(text if len(labels) == len(launch.variants) else f"{', '.join(labels)}: {text}")
+    declined = (each for variant in launch.variants for each in variant.findings if each.kind == "declined")
+    return [*lines, *dict.fromkeys(map(finding_text, (*launch.baseline.findings, *declined)))]

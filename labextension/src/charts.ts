@@ -1,0 +1,45 @@
+import type * as Plotly from "plotly.js";
+import { h } from "./dom";
+import type { Figure } from "./payload";
+import type { Host, View } from "./view";
+
+// Each widget evaluates its own copy of this module, so the one plotly of the page is kept outside it.
+const page = globalThis as { amdschedPlotly?: Promise<typeof Plotly> };
+
+function plotly(host: Host): Promise<typeof Plotly> {
+  page.amdschedPlotly ??= host
+    .plotlySource()
+    .then((source) => import(URL.createObjectURL(new Blob([source], { type: "text/javascript" }))))
+    .then((module) => module.default)
+    .catch((error) => {
+      page.amdschedPlotly = undefined;
+      throw error;
+    });
+  return page.amdschedPlotly;
+}
+
+export function chartPanel(view: View, figure: Figure | null, absent: string): HTMLElement {
+  if (!figure) return h("p", { className: "amd-muted" }, absent);
+  const element = h("div", { className: "amd-chart amd-muted" }, "Loading the chart…");
+  element.style.height = `${figure.layout.height}px`;
+  draw(view, element, structuredClone(figure)).catch((error) => element.replaceChildren(`No chart: ${error.message}`));
+  return element;
+}
+
+async function draw({ host, update, signal }: View, element: HTMLElement, { data, layout }: Figure): Promise<void> {
+  const library = await plotly(host);
+  if (signal.aborted) return;
+  element.className = "amd-chart";
+  element.replaceChildren();
+  const { color, fontFamily } = getComputedStyle(element);
+  const themed = {
+    ...layout,
+    font: { color, family: fontFamily, size: 12 },
+    paper_bgcolor: "transparent",
+    plot_bgcolor: "transparent",
+    xaxis: { ...layout.xaxis, gridcolor: "rgba(128,128,128,0.2)" },
+  };
+  const plot = await library.newPlot(element, data, themed, { displayModeBar: false, responsive: true });
+  plot.on("plotly_click", ({ points }) => update({ variant: Number(points[0].y) }));
+  signal.addEventListener("abort", () => library.purge(element));
+}

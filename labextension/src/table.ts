@@ -1,0 +1,33 @@
+import { button, h } from "./dom";
+import type { View } from "./view";
+
+export function variantTable({ report, launch, state, update }: View): HTMLElement {
+  const { column, descending } = state.sort;
+  const value = (variant: number) => launch.variants[variant].cells[column].value;
+  const order = [...launch.variants.keys()].sort((a, b) => {
+    const [x, y] = [value(a), value(b)];
+    return x === null || y === null ? Number(x === null) - Number(y === null) : descending ? y - x : x - y;
+  });
+  const align = (index: number) => (report.columns[index].numeric ? "amd-numeric" : "");
+  const headings = report.columns.map(({ title, help }, index) => {
+    const sort = () => update({ sort: { column: index, descending: index === column && !descending } });
+    const ariaSort =
+      index !== column || (index === 0 && !descending) ? "none" : descending ? "descending" : "ascending";
+    return h("th", { className: align(index), ariaSort }, button(title, sort, help));
+  });
+  const rows = order.map((index) => {
+    const { cells, label, config } = launch.variants[index];
+    const select = () => update({ variant: index });
+    const name = h(
+      "td",
+      {},
+      h("button", { type: "button", title: config }, label),
+      index === launch.best && h("span", { className: "amd-badge" }, "best"),
+    );
+    const rest = cells.map(({ text, tone }, at) =>
+      h("td", { className: `${align(at)} ${tone && `amd-${tone}`}` }, text),
+    );
+    return h("tr", { onclick: select, ariaSelected: String(index === state.variant) }, name, ...rest.slice(1));
+  });
+  return h("table", {}, h("thead", {}, h("tr", {}, ...headings)), h("tbody", {}, ...rows));
+}

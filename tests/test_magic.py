@@ -1,0 +1,146 @@
+import gc
+import subprocess
+import sys
+import weakref
+
+import pytest
+import triton
+from IPython.core.error import UsageError
+from support.cells import ADD, case, checks
+
+LAUNCH = "add[(4,)](x, y, out, 1000, B=256)"
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--gaurd dot", "Did you mean --guard? Choose from: --arch, --guard"),
+        ("--guard dots", "Did you mean dot? Choose from: off, dot, all"),
+        ("--direction", "Choose from: default, topdown, bottomup, bidirectional"),
+        ("--strategy max-ilp,fast", "no value 'fast'"),
+        ("--arch gfx9999", "gfx942"),
+        ("--run full,off", "takes one value"),
+        ("--set BM", "NAME=VALUE"),
+        ("--set 'BM=1", "cannot be read"),
+        ("-o 2nd", "not a Python variable name"),
+        ("--set A=1,2,3,4,5,6,7,8,9,10,11 --set B=1,2,3,4,5,6,7,8,9,10 --set C=1,2,3,4,5,6,7,8,9,10", "1,100 variants"),
+    ],
+)
+def test_a_slip_in_the_options_is_a_usage_error_and_nothing_runs(notebook, options, expected):
+    error = notebook.attempt("ran = True", options=options)
+    assert isinstance(error, UsageError)
+    assert expected in str(error)
+    assert "ran" not in notebook.shell.user_ns
+
+
+def test_setting_an_unknown_name_is_a_usage_error(notebook):
+    error = notebook.attempt(ADD, LAUNCH, options="--set BB=64")
+    assert isinstance(error, UsageError)
+    assert "Did you mean B?" in str(error)
+
+
+def test_variants_are_stock_and_every_combination(notebook):
+    launch = notebook.launch(ADD, LAUNCH, options="--guard all --direction default,bottomup --arch mi300x,gfx950")
+    assert [(each.options["arch"], each.changes) for each in launch.variants] == [
+        (arch, changes)
+        for arch in ("gfx942", "gfx950")
+        for changes in ({}, {"guard": "all"}, {"guard": "all", "direction": "bottomup"})
+    ]
+    assert set(checks(launch)) == {"match"}
+    assert launch.identical_to[1] == 0
+
+
+def test_without_options_only_variants_with_new_code_are_shown(notebook):
+    launch = notebook.launch(case("routed_sum"), options="")
+    changes = [each.changes for each in launch.variants]
+    assert {"waterfall": "uniform"} in changes
+    assert {"guard": "dot"} not in changes
+    assert {"direction": "topdown"} not in changes
+    assert set(launch.identical_to) == {None}
+
+
+def test_the_cell_is_an_ordinary_cell(notebook):
+    notebook.run("earlier = {'a': 20}")
+    report = notebook.run("%who_ls\nvalue = earlier['a'] + 1\nvalue * 2")
+    assert (notebook.result.result, notebook["value"], report.launches) == (42, 21, ())
+    assert "No Triton kernel was launched" in notebook.output.stdout
+
+
+def test_the_report_is_shown_and_stored_when_the_cell_fails(notebook):
+    error = notebook.attempt(ADD, LAUNCH, "raise KeyboardInterrupt")
+    assert isinstance(error, KeyboardInterrupt)
+    assert checks(notebook["report"].launches[0]) == ["match"]
+    assert "add on gfx942" in notebook.output.outputs[-1].data["text/plain"]
+
+
+def test_a_compile_error_points_at_the_line_of_the_cell(notebook):
+    source = "\n\n@triton.jit\ndef helper(x):\n    return x + missing\n\n"
+    source += "@triton.jit\ndef broken(X):\n    tl.store(X, helper(1))\n"
+    result = notebook.shell.run_cell(f"%%amdsched -o report\n{source}broken[(1,)](torch.zeros(1))")
+    error = result.error_in_exec
+    assert isinstance(error, triton.CompilationError)
+    assert str(error).startswith("at line 10 of the cell")
+    assert str(error.__cause__).startswith("at line 6 of the cell")
+    assert "missing is not defined" in notebook["report"].launches[0].baseline.error
+
+
+def test_a_syntax_error_has_the_line_of_the_cell(notebook):
+    assert notebook.attempt("x = 1\ndef (:").lineno == 3
+
+
+def test_a_control_adds_a_variant_from_the_inputs_before_the_launch(notebook):
+    first = notebook.run(ADD, "increment[(4,)](out, 1000, B=256)")
+    notebook["out"].fill_(7)
+    notebook.widget.add_variant(0, 0, {"direction": "bottomup"})
+    assert checks(notebook["report"].launches[0]) == ["match", "match"]
+    assert len(first.launches[0].variants) == 1
+    assert notebook.widget.variant == 1
+    assert (notebook["out"] == 7).all()
+
+
+def test_without_the_inputs_an_added_variant_is_not_run(notebook, monkeypatch):
+    monkeypatch.setattr("jupyter_amdsched.session.KEPT_BYTES", 100)
+    notebook.run(ADD, LAUNCH)
+    notebook.widget.add_variant(0, 0, {"direction": "bottomup"})
+    added = notebook["report"].launches[0].variants[1]
+    assert (added.check, added.timing) == ("not-run", None)
+    assert added.resources.vgprs > 0
+
+
+def test_the_live_object_holds_no_tensor_and_goes_when_the_cell_runs_again(notebook):
+    notebook.run(ADD, LAUNCH, "del x, y", cell_id="one")
+    storage, widget = weakref.ref(notebook.shell.user_ns.pop("out").untyped_storage()), weakref.ref(notebook.widget)
+    gc.collect()
+    assert storage() is None
+    notebook.shell.run_cell("pass", cell_id="one")
+    gc.collect()
+    assert widget() is None
+
+
+def ipython(cell, prelude=""):
+    script = f"{prelude}\n%load_ext jupyter_amdsched\n_ = get_ipython().run_cell({cell!r})"
+    command = [sys.executable, "-m", "IPython", "--colors=nocolor", "-c", script]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def test_a_terminal_gets_a_text_table():
+    lines = ipython(f"%%amdsched --waterfall uniform\n{case('routed_sum')}").stdout.splitlines()
+    heading = next(line for line in lines if "VGPRs" in line)
+    best = next(line for line in lines if line.startswith("* waterfall=uniform"))
+    assert "µs estimated" in best
+    assert best.index("match") == heading.index("Check")
+
+
+def test_a_missing_triton_gets_one_line_with_the_command():
+    result = ipython("%%amdsched\npass", prelude="import sys; sys.modules['triton'] = None")
+    (line,) = result.stderr.splitlines()
+    assert line.endswith("pip install triton")
+
+
+def test_loading_the_extension_imports_neither_torch_nor_triton():
+    assert ipython("import sys; print({'torch', 'triton', 'numpy'} & set(sys.modules))").stdout.strip() == "set()"
+
+
+def test_reloading_the_extension_keeps_it_working(notebook):
+    notebook.shell.run_line_magic("reload_ext", "jupyter_amdsched")
+    assert checks(notebook.launch(ADD, LAUNCH)) == ["match"]
