@@ -99,7 +99,7 @@ class Session:
             raise OptionError(f"--set {name}: no launch has such a constexpr or option. {choices}")
 
     def add_variant(self, launch: int = 0, like: int = 0, **options: Any) -> Report:
-        """Add to a launch the variant that is like one of its variants but for these options, and give the new report."""
+        """Add the variant that is like one of a launch's but for these options, and give the new report."""
         study = [study for study in self._studies if study.launch()][launch]
         model = [each for each in study.candidates if each in study.variants][like]
         settings = Settings.of(**options)

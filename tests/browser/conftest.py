@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -13,7 +14,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +32,8 @@ def page(browser):
     errors = []
     page.on("pageerror", lambda error: errors.append(error.stack))
     yield page
+    if folder := os.environ.get("AMDSCHED_SCREENSHOTS"):
+        page.screenshot(path=f"{folder}/last.png")
     page.close()
     assert not [error for error in errors if "blob:" in error or "file:" in error]
 
@@ -53,6 +56,8 @@ class Jupyter:
     def run(self, page, index):
         page.evaluate("(n) => { window.jupyterapp.shell.currentWidget.content.activeCellIndex = n }", index)
         self.command(page, "notebook:run-cell")
+        expect(page.locator(".jp-Cell.jp-mod-active .jp-InputPrompt")).to_have_text(re.compile(r"\[\d+\]"))
+        page.locator(".jp-Cell.jp-mod-active .jp-Cell-outputWrapper").evaluate("(output) => output.scrollIntoView()")
 
 
 @pytest.fixture(scope="module")
