@@ -71,11 +71,21 @@ COMPILER_OPTIONS = (
         "scheduler before register allocation",
     ),
     Option(
+        "allocator",
+        ("default", "trackers", "sink", "class-priority", "reverse"),
+        "register allocation: exact pressure tracking, sinking out of spills, wide registers first, or reverse order",
+    ),
+    Option(
         "waterfall",
-        ("auto", "uniform"),
-        "LLVM's loop per operation, or no loop where the operand is uniform by Triton's rules",
+        ("auto", "grouped", "uniform"),
+        "LLVM's loop per operation, one per group of operations, or none where Triton's rules make the operand uniform",
         explored=True,
     ),
+    Option(
+        "disjoint", ("off", "on"), "specialise on the pointer arguments that overlap no other, checked at each launch"
+    ),
+    Option("queue_ptr", ("auto", "sgpr"), "leave the queue pointer to the implicit arguments, or reserve SGPRs for it"),
+    Option("code_object", ("5", "4", "6"), "code object version"),
 )
 STOCK = {option.name: option.default for option in COMPILER_OPTIONS}
 _BY_NAME = {option.name: option for option in (ARCH, *COMPILER_OPTIONS, RUN)}
@@ -107,6 +117,17 @@ class Settings:
     def explores(self, baseline_arch: str) -> bool:
         """Whether the user named no variant, so that the tool picks some."""
         return set(self.arch) <= {baseline_arch} and not self.compiler and not self.set
+
+
+def single_values(given: Mapping[str, Any]) -> dict[str, str]:
+    """The compiler options of one variant."""
+    for name in given.keys() - STOCK.keys():
+        raise OptionError(f"There is no compiler option {name!r}. {suggest(name, STOCK)}")
+    parsed = Settings.of(**given).compiler
+    for name, values in parsed.items():
+        if len(values) > 1:
+            raise OptionError(f"One variant takes one value of {name}, and got {', '.join(values)}.")
+    return {name: values[0] for name, values in parsed.items()}
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

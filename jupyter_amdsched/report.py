@@ -4,8 +4,10 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
+from .errors import AmdschedError
 from .options import STOCK
 
 STAGES = ("ttir", "ttgir", "llir", "amdgcn")
@@ -74,6 +76,17 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Slot:
+    """One entry of the ledger of SGPRs that are filled when a wave starts."""
+
+    holds: str
+    dwords: int
+    register: int | None
+    """The first SGPR, or None for an argument that the kernel has to load from memory."""
+    is_argument: bool = False
+
+
+@dataclass(frozen=True)
 class Variant:
     options: Frozen[str]
     config: Frozen[Any]
@@ -88,6 +101,20 @@ class Variant:
     findings: tuple[Finding, ...] = ()
     code_hash: str | None = field(default=None, repr=False)
     """Equal for variants whose machine code is the same."""
+    ledger: tuple[Slot, ...] = field(default=(), repr=False)
+    recipe: str | None = field(default=None, repr=False)
+    """The lines that reproduce it in a plain script."""
+    code_object: bytes = field(default=b"", repr=False)
+
+    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write each stage and the code object as `kernel.ttir` to `kernel.hsaco`, and give the paths."""
+        if not self.ir:
+            raise AmdschedError(f"This variant did not compile, so it has nothing to save: {self.error}")
+        contents = {stage: text.encode() for stage, text in self.ir.items()} | {"hsaco": self.code_object}
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for suffix, content in contents.items():
+            Path(folder, f"kernel.{suffix}").write_bytes(content)
+        return [Path(folder, f"kernel.{suffix}") for suffix in contents]
 
     @property
     def changes(self) -> dict[str, str]:

@@ -13,12 +13,12 @@ from .capture.inputs import Inputs
 from .capture.intercept import intercepting
 from .capture.site import Entry, Site
 from .capture.virtual_device import virtual_device
-from .compiler import triton_api
+from .compiler import features, triton_api
 from .compiler.binary import Binary
 from .compiler.pipeline import Compiler
 from .errors import AmdschedError, CellStopped, EmulatorError, NotEmulated, OptionError, ToolchainError
 from .isa.targets import DEFAULT_TARGET, TARGETS
-from .options import STOCK, Settings, suggest
+from .options import Settings, single_values, suggest
 from .report import Report
 from .runs import CannotRun, Job, Outcome
 from .search import plan
@@ -46,6 +46,9 @@ class Session:
         self, settings: Settings, cell_file: str | None = None, progress: Callable[[str], None] = lambda text: None
     ) -> None:
         plan.count_variants(settings)
+        for name, values in settings.compiler.items():
+            for value in values:
+                features.require({name: value})
         self.settings = settings
         self.binder = triton_api.Binder()
         self._cell_file = cell_file
@@ -102,12 +105,10 @@ class Session:
         """Add the variant that is like one of a launch's but for these options, and give the new report."""
         study = [study for study in self._studies if study.launch()][launch]
         model = [each for each in study.candidates if each in study.variants][like]
-        settings = Settings.of(**options)
-        if settings.arch or settings.set or any(len(values) > 1 for values in settings.compiler.values()):
-            raise OptionError(f"A variant is added with one value each for any of: {', '.join(STOCK)}.")
+        wanted = {**model.options, **single_values(options)}
+        features.require(wanted)
         if model.replay is None:
             raise AmdschedError("Triton refused that config, so no option can be tried on it.")
-        wanted = {**model.options, **{name: value for name, (value,) in settings.compiler.items()}}
         if not any(each.replay is model.replay and each.options == wanted for each in study.variants):
             try:
                 study.candidates.append(added := plan.candidate(self._compiler, model.replay, wanted))

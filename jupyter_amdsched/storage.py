@@ -1,5 +1,6 @@
 """Reports as files. docs/report-format.md describes the format."""
 
+import base64
 import json
 import os
 import secrets
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import ReportFileError
-from .report import Finding, Frozen, Launch, Report, Resources, Timing, Variant
+from .report import Finding, Frozen, Launch, Report, Resources, Slot, Timing, Variant
 
 FORMAT = "jupyter_amdsched report"
 VERSION = 1
@@ -48,7 +49,7 @@ def load(path: str | os.PathLike[str]) -> Report:
         )
     try:
         return from_json(document)
-    except (KeyError, IndexError, TypeError, AttributeError) as error:
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
         raise ReportFileError(f"{path} is a damaged report: {error!r}") from None
 
 
@@ -62,6 +63,8 @@ def to_json(report: Report) -> dict[str, Any]:
             if isinstance(value, Variant):
                 encoded["ir"] = {stage: listings.setdefault(text, len(listings)) for stage, text in value.ir.items()}
             return encoded
+        if isinstance(value, bytes):
+            return base64.b64encode(value).decode()
         if isinstance(value, tuple):
             return [encode(each) for each in value]
         return dict(value) if isinstance(value, Mapping) else value
@@ -85,6 +88,8 @@ def from_json(document: Mapping[str, Any]) -> Report:
             ir=Frozen({stage: document["listings"][number] for stage, number in data["ir"].items()}),
             resources=build(Resources, data["resources"]),
             timing=build(Timing, data["timing"]),
+            ledger=tuple(build(Slot, each) for each in data["ledger"]),
+            code_object=base64.b64decode(data["code_object"]),
             findings=tuple(build(Finding, each) for each in data["findings"]),
         )
 

@@ -1,11 +1,14 @@
 """What is wrong with a variant, each with its source line."""
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from ..compiler.binary import Binary
+from ..graphs import Loop
 from ..isa import flow
-from ..isa.instruction import Instruction, Location
+from ..isa.instruction import Instruction
+from ..isa.operands import Operand
 from ..report import Finding
 
 
@@ -38,16 +41,35 @@ def _spills(binary: Binary) -> Iterator[Finding]:
 
 
 def _waterfalls(binary: Binary) -> Iterator[Finding]:
-    program = binary.program
-    places = Counter[Location | tuple[None, None]]()
-    for loop in flow.waterfall_loops(program):
-        served = (
-            each for block in sorted(loop.blocks) for each in program.body(block) if each.name.startswith("buffer_")
-        )
-        places[next((each.location for each in served if each.location), (None, None))] += 1
-    for place, count in places.items():
+    found = Counter(_waterfall(binary, loop) for loop in flow.waterfall_loops(binary.program))
+    for (place, cause), count in found.items():
         loops = "A waterfall loop wraps" if count == 1 else f"{count} waterfall loops wrap"
-        yield Finding("waterfall", f"{loops} this access. Try --waterfall uniform.", *place)
+        yield Finding("waterfall", f"{loops} this access: {cause}. Try --waterfall uniform or grouped.", *place)
+
+
+def _waterfall(binary: Binary, loop: Loop[int]) -> tuple[tuple[str | None, int | None], str]:
+    """The place of the access that a loop serves, and the operand that it is there for."""
+    program = binary.program
+    body = [each for block in sorted(loop.blocks) for each in program.body(block)]
+    reads = {each.operands[0].index: each.operands[1] for each in body if each.name == "v_readfirstlane_b32"}
+    access = next((each for each in body if each.name.startswith("buffer_")), None)
+    if access is None:
+        return _commonest_place(body), "LLVM cannot prove an operand the same in every lane"
+    scalar = access.operands[-1]
+    operand = "offset" if scalar.kind == "s" and scalar.index in reads else "base pointer"
+    source = reads.get(scalar.index if operand == "offset" else access.operands[-2].index) or next(iter(reads.values()))
+    earlier = reversed(program.instructions[: program.blocks[loop.header].start])
+    writers = (
+        each for each in earlier if each.operands and _covers(each.operands[0], source) and each.name[:2] == "v_"
+    )
+    origin = next((each.location for each in itertools.islice(writers, 1)), None)
+    text = binary.source_line(*origin).strip() if origin and origin != access.location else ""
+    where = f", from line {origin.line} (`{text}`)," if origin and text else ""
+    return access.location or (None, None), f"LLVM cannot prove its {operand}{where} the same in every lane"
+
+
+def _covers(operand: Operand, register: Operand) -> bool:
+    return operand.kind == register.kind and operand.index <= register.index < operand.index + operand.count
 
 
 _KINDS: tuple[Callable[[Binary], Iterator[Finding]], ...] = (_lds_overflow, _spills, _waterfalls)

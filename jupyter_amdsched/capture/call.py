@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import torch
 
 from ..compiler import triton_api
+from ..compiler.passes.disjoint import Overlaps
 from ..compiler.triton_api import Bound, Specialisation
 
 
@@ -67,6 +68,13 @@ def tensors_in(value: Any) -> list[torch.Tensor]:
     found: list[torch.Tensor] = []
     map_tensors(value, found.append)
     return found
+
+
+def overlaps_of(pointers: Iterable[Pointer]) -> Overlaps:
+    numbered = list(enumerate(pointers))
+    return Overlaps(
+        len(numbered), frozenset((m, n) for (m, a), (n, b) in itertools.combinations(numbered, 2) if a.overlaps(b))
+    )
 
 
 class Argument(NamedTuple):

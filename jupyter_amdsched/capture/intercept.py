@@ -54,6 +54,9 @@ def intercepting(handler: Handler) -> Iterator[None]:
         def run_decorator(decorator: Any, *args: Any, **kwargs: Any) -> Any:
             function, outer = id(innermost(decorator)), entries.by_function
             entry = Entry(decorator, args, dict(kwargs))
+            wrapper = outer[function].kernel if function in outer else decorator
+            while wrapper is not decorator and hasattr(wrapper, "fn"):
+                wrapper, entry.depth = wrapper.fn, entry.depth + 1
             with one_at_a_time, ExitStack() as stack:
                 # The outermost autotuner gives the configs. Without one, a replay starts at the outermost heuristics.
                 if function not in outer or (entry.is_tuned and not outer[function].is_tuned):

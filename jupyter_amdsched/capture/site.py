@@ -51,6 +51,8 @@ class Entry:
     kernel: Any
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
+    depth: int = 0
+    """How many decorators stand outside this one."""
     before_hook: Inputs | None = None
     """For an autotuner whose configs have hooks: a copy of memory before the chosen config's hook ran."""
 
@@ -71,6 +73,10 @@ class Replay:
     own: Inputs = field(default_factory=Inputs)
     """Tensors that heuristics made for this call alone."""
     hook: Callable[[Inputs], None] | None = None
+    tuned: Any = None
+    """The autotuner's config, if there is one."""
+    tuner_depth: int = 0
+    overrides: Mapping[str, Any] = field(default_factory=dict)
     is_baseline: bool = False
     """If not, it starts from before the hook of the baseline's config."""
 
@@ -102,7 +108,9 @@ class Site:
     @cached_property
     def baseline(self) -> Replay:
         self.call.config = describe(self.call, self.given, self.chosen_config.kwargs if self.chosen_config else {})
-        return Replay(self.call, is_baseline=True)
+        return Replay(
+            self.call, tuned=self.chosen_config, tuner_depth=self.entry.depth if self.entry else 0, is_baseline=True
+        )
 
 
 def replay(binder: Binder, entry: Entry, config: Any, overrides: Mapping[str, Any], arch: str) -> Replay:
@@ -130,7 +138,7 @@ def replay(binder: Binder, entry: Entry, config: Any, overrides: Mapping[str, An
         call.config = describe(call, kwargs, {**(config.kwargs if config else {}), **overrides})
         used = Inputs.of(bound.arguments).allocations
         own = Inputs(each for each in used if not memory.find(copy.original_pointer(each.content).address))
-        found.append(Replay(call, own, hook))
+        found.append(Replay(call, own, hook, config, entry.depth, overrides))
 
     with diverted(function, record):
         (entry.kernel.fn if entry.is_tuned else entry.kernel).run(*args, **kwargs)

@@ -1,7 +1,7 @@
 """A compiled variant."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -29,6 +29,7 @@ class Binary:
     metadata: Mapping[str, Any]
     stock_llir: str
     """The LLVM IR before the passes, which the variants of a config share."""
+    source_line: Callable[[str, int], str]
     declined: tuple[Finding, ...] = ()
 
     @property
@@ -43,6 +44,10 @@ class Binary:
     @property
     def lds_bytes(self) -> int:
         return self.metadata["shared"] + self.program.metadata["group_segment_fixed_size"]
+
+    @property
+    def prints(self) -> bool:
+        return "tt.print " in self.ir["ttir"]
 
     @cached_property
     def program(self) -> assembly.Program:

@@ -24,7 +24,6 @@ class Effects:
     shared: frozenset[int]
     """Arguments accessed by atomic or volatile operations, as programs do to communicate."""
     has_float_atomics: bool
-    prints: bool
 
     @property
     def loads_pointers(self) -> bool:
@@ -33,13 +32,12 @@ class Effects:
 
 def effects(module: llvm.Module) -> Effects:
     reads, writes, shared = _Tracer(module).accesses(module.kernel)
-    lines = [line for function in module.functions if not function.name.startswith("__oc") for line in function.lines()]
+    lines = [line for function in module.own_functions for line in function.lines()]
     return Effects(
         frozenset(reads),
         frozenset(writes),
         frozenset(shared),
         has_float_atomics=any(_FLOAT_ATOMIC.search(line) for line in lines),
-        prints=any(function.name.startswith("__ockl_printf") for function in module.functions),
     )
 
 
@@ -47,7 +45,8 @@ def pointer_origins(function: llvm.Function) -> dict[str, set[int]]:
     """For each value that may be a global pointer, the parameters that it may be derived from."""
     users: dict[str, list[str]] = defaultdict(list)
     foreign = []
-    for name, line in function.definitions().items():
+    definitions = function.definitions()
+    for name, line in definitions.items():
         operation = llvm.opcode(line)
         if operation in _PASSES_ON + _AGGREGATES or llvm.callee(line).startswith(_TRANSPARENT_CALLS):
             if "ptr" in line:
@@ -60,12 +59,30 @@ def pointer_origins(function: llvm.Function) -> dict[str, set[int]]:
             r"= (?:tail )?(?:load|call)[^@%,]*\bptr\b(?! addrspace\([345])", line
         ):
             foreign.append(name)
+    if foreign:
+        foreign = list(set(foreign) - _from_the_runtime(definitions))
     origins: dict[str, set[int]] = defaultdict(set)
     for position, roots in [*((n, [name]) for n, name in enumerate(function.parameters)), (LOADED, foreign)]:
         for name in reachable(roots, lambda name: users.get(name, ())):
             origins[name].add(position)
     origins["inttoptr"] = {LOADED}
     return origins
+
+
+def _from_the_runtime(definitions: dict[str, str]) -> set[str]:
+    """The values loaded by way of the hostcall buffer, which printing uses and which holds no tensor."""
+    users: dict[str, list[str]] = defaultdict(list)
+    for name, line in definitions.items():
+        for operand in llvm.uses(line):
+            users[operand].append(name)
+    hidden = reachable(
+        (name for name, line in definitions.items() if "implicitarg.ptr" in line),
+        lambda n: (user for user in users.get(n, ()) if "= getelementptr" in definitions[user]),
+    )
+    roots = (
+        user for name in hidden for user in users.get(name, ()) if re.search(r"= load (i64|ptr)", definitions[user])
+    )
+    return reachable(roots, lambda name: users.get(name, ()))
 
 
 def accessed_pointers(line: str) -> list[str]:
@@ -100,7 +117,7 @@ class _Tracer:
         origins = pointer_origins(function)
         for line in function.lines():
             name = llvm.callee(line)
-            if name.startswith(("__oc", "__assert")):
+            if name.startswith(llvm.LIBRARY_PREFIXES):
                 continue
             if name in self._functions:
                 given = [origins[argument.rpartition(" ")[2]] for argument in llvm.arguments(line)]

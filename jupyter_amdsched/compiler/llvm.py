@@ -9,6 +9,8 @@ from functools import cached_property
 from ..graphs import Loop, natural_loops
 from ..locations import unescape_ir_path
 
+LIBRARY_PREFIXES = ("__ocml_", "__ockl_", "__assert", "__triton_assert")
+
 _NAME = r'(?:"[^"]*"|[-\w.$]+)'
 _VALUE = re.compile(rf"(?<!label )%{_NAME}")
 _INCOMING_BLOCK = re.compile(rf", %{_NAME} \]")
@@ -117,6 +119,17 @@ class Function:
     def definitions(self) -> dict[str, str]:
         return {name: line for line in self.lines() if (name := result(line))}
 
+    def name_values(self) -> None:
+        """Numbered values and blocks must stand in order. With names they can be moved."""
+
+        def named(text: str) -> str:
+            return re.sub(r'"[^"]*"|(?:(?<=%)|^)\d+\b', lambda m: m[0] if m[0][0] == '"' else f"v{m[0]}", text)
+
+        self.header = named(self.header)
+        for block in self.blocks:
+            block.name = named(block.name)
+            block.heading, block.lines = f"{block.name}:", list(map(named, block.lines))
+
     def successors(self) -> dict[Block, list[Block]]:
         named = {block.name: block for block in self.blocks}
         return {block: [named[name] for name in _TARGET.findall(block.terminator)] for block in self.blocks}
@@ -149,6 +162,11 @@ class Module:
     @property
     def functions(self) -> list[Function]:
         return [part for part in self._parts if isinstance(part, Function)]
+
+    @property
+    def own_functions(self) -> list[Function]:
+        """Without those of the device libraries and of Triton's assertions."""
+        return [function for function in self.functions if not function.name.startswith(LIBRARY_PREFIXES)]
 
     @property
     def kernel(self) -> Function:

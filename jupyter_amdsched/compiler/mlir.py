@@ -1,7 +1,9 @@
-"""What this package reads from Triton's MLIR text: the user's loops and where they stand."""
+"""What this package reads from Triton's MLIR text: the user's loops and the kernel's parameters."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..locations import unescape_ir_path
 
@@ -12,6 +14,7 @@ _FILE_LINE_COLUMN = re.compile(r'"([^"]*)":(\d+):(\d+)')
 _REFERENCE = re.compile(r"#loc\d*")
 _TRAILING_LOCATION = re.compile(r" loc\((#loc\d*)\)$")
 _LOOP = re.compile(r"(?:%\S+(?:, %\S+)* = )?scf\.(for|while)\b")
+_PARAMETER = re.compile(r'%([\w.$-]+): ([^\s<,)]+(?:<[^%{]*?>(?=[ ,)]))?)(?: \{([^}]*)\})?(?: loc\("([^"]*)"\()?')
 _DOT = re.compile(r"= (tt\.dot|amdg(pu)?\.\w*(mfma|wmma))")
 
 
@@ -53,3 +56,27 @@ def source_loops(text: str) -> list[SourceLoop]:
             for _, loop in open_loops:
                 loop.has_dot = True
     return loops
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: str
+    attributes: tuple[str, ...]
+
+
+def _signature(text: str) -> tuple[int, list[re.Match[str]]]:
+    """Where the kernel's `tt.func` line starts, and its parameters in that line."""
+    start = text.index("tt.func public @")
+    return start, list(_PARAMETER.finditer(text[start : text.index("\n", start)]))
+
+
+def kernel_parameters(text: str) -> list[Parameter]:
+    return [Parameter(m[4] or m[1], m[2], tuple(filter(None, (m[3] or "").split(", ")))) for m in _signature(text)[1]]
+
+
+def with_parameter_attributes(text: str, attributes: Sequence[Sequence[str]]) -> str:
+    start, matches = _signature(text)
+    for match, own in reversed(list(zip(matches, attributes, strict=True))):
+        end = match.end(3) + 1 if match[3] else match.end(2)
+        text = text[: start + match.end(2)] + f" {{{', '.join(own)}}}" * bool(own) + text[start + end :]
+    return text

@@ -5,13 +5,17 @@ import linecache
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from ..locations import CELL, escape_ir_path
 from ..options import STOCK
+from ..report import Finding
 from . import cache, llvm, pool, triton_api
 from .binary import Binary, parse_assembly
-from .passes import PASSES, Context
+from .features import ALLOCATOR_FLAGS
+from .passes import PASSES, Context, code_object, disjoint
+from .passes.disjoint import Overlaps
 from .triton_api import Specialisation
 
 _CACHE_FORMAT = 1
@@ -22,6 +26,7 @@ class Compiler:
 
     def __init__(self, cell_file: str | None = None) -> None:
         self._cell_file = cell_file
+        self._source_line = partial(_source_line, cell_file)
         self._builds: dict[tuple[Any, ...], Future[Binary]] = {}
         self._stages: dict[str, Future[dict[str, Any]]] = {}
         self._lock = threading.Lock()
@@ -29,14 +34,16 @@ class Compiler:
         # More threads than workers, since some wait for a stage that another has started.
         self._threads = ThreadPoolExecutor(2 * pool.SIZE, thread_name_prefix="amdsched")
 
-    def submit(self, specialisation: Specialisation, options: Mapping[str, str] = STOCK) -> Future[Binary]:
-        """Run the front end now, which raises Triton's own errors, and queue the rest."""
-        key = (specialisation.key, *options.items())
+    def submit(
+        self, specialisation: Specialisation, options: Mapping[str, str] = STOCK, overlaps: Overlaps | None = None
+    ) -> Future[Binary]:
+        """Run the front end now, which raises Triton's own errors, and queue the rest. `disjoint` needs `overlaps`."""
+        changes = {name: value for name, value in options.items() if value != STOCK[name]}
+        overlaps = overlaps if "disjoint" in changes else None
+        key = (specialisation.key, overlaps, *changes.items())
         if key not in self._builds:
-            source = self._front_end(specialisation)
-            self._builds[key] = self._threads.submit(
-                self._build, specialisation, source, options, triton_api.environment()
-            )
+            inputs = (specialisation, self._front_end(specialisation), changes, overlaps, triton_api.environment())
+            self._builds[key] = self._threads.submit(self._build, *inputs)
         return self._builds[key]
 
     def cancel(self) -> None:
@@ -54,39 +61,60 @@ class Compiler:
         return source.replace(f'"{escape_ir_path(self._cell_file)}":', f'"{CELL}":') if self._cell_file else source
 
     def _build(
-        self, specialisation: Specialisation, source: str, options: Mapping[str, str], environment: dict[str, str]
+        self,
+        specialisation: Specialisation,
+        source: str,
+        changes: Mapping[str, str],
+        overlaps: Overlaps | None,
+        environment: dict[str, str],
     ) -> Binary:
         common = {"arch": specialisation.arch, "options": dict(vars(specialisation.options))}
 
-        def generate(llir: str) -> dict[str, Any]:
-            return self._stage("generate", {"llir": llir, **common}, environment)
+        def lower(mlir: str, stages: tuple[str, ...], code_object: int = 0) -> dict[str, Any]:
+            inputs = {
+                "mlir": mlir,
+                "stages_to_run": stages,
+                "code_object": code_object,
+                "gluon": specialisation.is_gluon,
+            }
+            return self._stage("lower", inputs | common, environment)
 
-        lowered = self._stage("lower", {"mlir": source, "gluon": specialisation.is_gluon, **common}, environment)
-        llir = stock_llir = lowered["ir"]["llir"]
-        declined = []
-        if changes := {name: value for name, value in options.items() if value != STOCK[name]}:
+        def generate(llir: str, flags: list[str]) -> dict[str, Any]:
+            # A flag may stay set in its process, and workers are told apart by their environment.
+            marked = environment | {"AMDSCHED_LLVM_FLAGS": ",".join(flags)} if flags else environment
+            return self._stage("generate", {"llir": llir, "flags": flags, **common}, marked)
+
+        lowered = stock = lower(source, ("ttir", "ttgir", "llir"))
+        ttir, declined = stock["ir"]["ttir"], list[Finding]()
+        if overlaps:
+            ttir, declined = disjoint.promise(ttir, stock["ir"]["llir"], overlaps)
+        if ttir != stock["ir"]["ttir"] or "code_object" in changes:
+            lowered = lower(ttir, ("ttgir", "llir"), int(changes.get("code_object", 0)))
+        llir = unedited = lowered["ir"]["llir"]
+        if changes.keys() & PASSES.keys():
             context = Context(
                 llvm.Module(llir),
-                lowered["ir"]["ttir"],
+                ttir,
                 self._source_line,
-                stock=lambda: parse_assembly(generate(stock_llir)["amdgcn"]),
+                lambda: parse_assembly(generate(unedited, [])["amdgcn"]),
+                declined,
             )
             for name, apply in PASSES.items():
                 if name in changes:
                     apply(context, changes[name])
-            llir, declined = str(context.module), context.declined
-        code = generate(llir)
+            llir = str(context.module)
+        code = generate(llir, [ALLOCATOR_FLAGS[changes["allocator"]]] if "allocator" in changes else [])
+        if "code_object" in changes:
+            code_object.verify(llvm.Module(llir), parse_assembly(code["amdgcn"]), changes["code_object"])
         return Binary(
             specialisation,
             {**lowered["ir"], "llir": llir, "amdgcn": code["amdgcn"]},
             base64.b64decode(code["hsaco"]),
             {**lowered["metadata"], "name": code["name"]},
-            stock_llir,
+            stock["ir"]["llir"],
+            self._source_line,
             tuple(declined),
         )
-
-    def _source_line(self, file: str, number: int) -> str:
-        return linecache.getline(self._cell_file if file == CELL and self._cell_file else file, number)
 
     def _stage(self, stage: str, inputs: dict[str, Any], environment: dict[str, str]) -> dict[str, Any]:
         libraries = [triton_api.file_stamp(path) for _, path in inputs["options"]["extern_libs"]]
@@ -103,3 +131,7 @@ class Compiler:
             except BaseException as error:
                 ours.set_exception(error)
         return future.result()
+
+
+def _source_line(cell_file: str | None, file: str, number: int) -> str:
+    return linecache.getline(cell_file if file == CELL and cell_file else file, number)

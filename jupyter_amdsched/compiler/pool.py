@@ -16,6 +16,7 @@ from ..errors import CompileError
 from .worker import TIME_LIMIT_SECONDS
 
 SIZE = min(len(os.sched_getaffinity(0)), 16)
+_SPARE = 2
 _LOG_TAIL = 4000
 _COMPILER_VARIABLES = ("TRITON_", "AMDGCN_", "LLVM_", "MLIR_", "DISABLE_")
 
@@ -81,6 +82,10 @@ def _death(status: int) -> str:
 
 class Pool:
     def __init__(self) -> None:
+        self.disown()
+
+    def disown(self) -> None:
+        """Start afresh, as a forked child must: the workers are its parent's."""
         self._idle: list[Worker] = []
         self._busy: dict[Worker, threading.Event] = {}
         self._lock = threading.Lock()
@@ -130,13 +135,18 @@ class Pool:
                 self._idle.pop().close()
 
     def _take(self, environment: Mapping[str, str]) -> Worker:
-        while self._idle:
-            worker = self._idle.pop()
-            if worker.alive and worker.environment in (None, environment):
+        """The worker used last among those that fit. A few others are kept, for sweeps that switch environments."""
+        for worker in [each for each in self._idle if not each.alive] + self._idle[: -SIZE - _SPARE]:
+            if worker in self._idle:
+                self._idle.remove(worker)
+                worker.close()
+        for worker in reversed(self._idle):
+            if worker.environment in (None, environment):
+                self._idle.remove(worker)
                 return worker
-            worker.close()
         return Worker()
 
 
 POOL = Pool()
 atexit.register(POOL.close)
+os.register_at_fork(after_in_child=POOL.disown)

@@ -1,6 +1,7 @@
 """The one module that knows Triton's private API. It goes by features, since vendor builds differ from releases."""
 
 import copy
+import hashlib
 import inspect
 import json
 import os
@@ -8,7 +9,7 @@ import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -86,9 +87,19 @@ class CrossDriver:
 
 
 @contextmanager
-def using_driver(replacement: Any) -> Iterator[None]:
-    with patched(driver, _active=replacement):
+def using_driver(replacement: Any | None) -> Iterator[None]:
+    with nullcontext() if replacement is None else patched(driver, _active=replacement):
         yield
+
+
+def _targeting(arch: str) -> Any | None:
+    """The driver to put in place for a target, or None if the active one is for it. Other threads may be using that."""
+    active = driver._active
+    return None if active is not None and active.get_current_target() == _gpu_target(arch) else CrossDriver(arch)
+
+
+def is_captured() -> bool:
+    return JITFunction.run is not _jit_run
 
 
 def _gpu_target(arch: str) -> Any:
@@ -135,8 +146,13 @@ def compiling_kernels() -> Iterator[None]:
 def identity() -> str:
     """Names this toolchain by its files' sizes and dates. Triton's own key hashes 500 MB."""
     backend = Path(amd_compiler.__file__)
-    files = [Path(libtriton.__file__), backend, *sorted((backend.parent / "lib").glob("*"))]
+    files = [Path(libtriton.__file__), Path(code_generator()), backend, *sorted((backend.parent / "lib").glob("*"))]
     return repr((VERSION, [file_stamp(file) for file in files]))
+
+
+def code_generator() -> str:
+    """The library that turns LLVM IR into machine code."""
+    return getattr(amd_compiler, "get_amd_codegen_path", lambda: libtriton.__file__)()
 
 
 def file_stamp(path: str | Path) -> tuple[str, int, int]:
@@ -190,7 +206,7 @@ class Specialisation:
         backend = make_backend(_gpu_target(self.arch))
         functions, modules = backend.get_codegen_implementation(self.options), backend.get_module_map()
         try:
-            with _driver_lock, using_driver(CrossDriver(self.arch)):
+            with _driver_lock, using_driver(_targeting(self.arch)):
                 return str(self.source.make_ir(backend.target, self.options, functions, modules, _context(backend)))
         except Exception as error:
             _locate(error)
@@ -257,24 +273,43 @@ class Binder:
         self, function: Any, arch: str, args: tuple[Any, ...], kwargs: Mapping[str, Any], grid: Any, hooks: bool
     ) -> Bound:
         """With a grid of None, only specialise."""
-        with _driver_lock, using_driver(CrossDriver(arch)):
-            shadow = self._shadows.get((id(function), arch)) or self._shadow(function, arch)
+        shadow = self._shadows.get((id(function), arch)) or self._shadow(function, arch)
+        with _driver_lock, using_driver(shadow.cross_driver):
             shadow.pre_run_hooks = function.pre_run_hooks if hooks else []
             recorder = _jit_run(shadow, *args, grid=grid, warmup=grid is None, **kwargs)
             bound, recorder.bound = recorder.bound, Bound(recorder.bound.specialisation)
             return bound
 
     def _shadow(self, function: Any, arch: str) -> Any:
-        def record(key: str, signature: Any, device: int, constexprs: Any, options: Any, attrs: Any, _: Any) -> Any:
-            source = shadow.ASTSource(function, signature, constexprs, attrs)
-            shadow.device_caches[device][0][key] = recorder = _Recorder(Specialisation(source, options, arch))
-            return recorder
-
-        function.cache_key  # noqa: B018 - this collects the globals that each launch checks
-        self._shadows[id(function), arch] = shadow = copy.copy(function)
-        shadow.device_caches = defaultdict(shadow.create_binder)
-        shadow._do_compile = record
+        shadow = self._shadows[id(function), arch] = _twin(function, function, _Recorder)
+        shadow.cross_driver = _targeting(arch)
         return shadow
+
+
+def _twin(function: Any, source: Any | None, build: Callable[[Specialisation], Any]) -> Any:
+    """A copy of a kernel with caches of its own, which `build` fills. It compiles `source`, or else itself."""
+
+    def compile(key: str, signature: Any, device: int, constexprs: Any, options: Any, attrs: Any, _: Any) -> Any:
+        kernels, _, target, *_ = twin.device_caches[device]
+        if target.backend != "hip":
+            raise ToolchainError(f"These options are for AMD GPUs, and Triton's target here is {target.backend}.")
+        ast_source = twin.ASTSource(source or twin, signature, constexprs, attrs)
+        return kernels.setdefault(key, build(Specialisation(ast_source, options, target.arch)))
+
+    function.cache_key  # noqa: B018 - this collects the globals that each launch checks
+    twin = copy.copy(function)
+    vars(twin).pop("run", None)
+    twin.device_caches = defaultdict(twin.create_binder)
+    twin._do_compile = compile
+    return twin
+
+
+def with_compiler(function: Any, name: str, build: Callable[[Specialisation], Any]) -> Any:
+    """A kernel that Triton launches as any other, and that gets its binaries from `build`."""
+    twin = _twin(function, None, build)
+    twin.hash = hashlib.sha256((function.cache_key + name).encode()).hexdigest()  # Autotuners store timings under it.
+    twin.pre_run_hooks = list(function.pre_run_hooks)
+    return twin
 
 
 def is_descriptor(value: Any) -> bool:
@@ -305,8 +340,10 @@ def _stages(arch: str, options: dict[str, Any], gluon: bool) -> tuple[Any, dict[
     return backend, stages, {"target": vars(backend.target), "triton_version": VERSION, **vars(parsed)}
 
 
-def lower(mlir: str, arch: str, options: dict[str, Any], gluon: bool) -> dict[str, Any]:
-    """The front end's output → optimised LLVM IR, with the stages on the way and the kernel's metadata."""
+def lower(
+    mlir: str, stages_to_run: list[str], code_object: int, arch: str, options: Any, gluon: bool
+) -> dict[str, Any]:
+    """MLIR → optimised LLVM IR, with the stages on the way and the kernel's metadata."""
     backend, stages, metadata = _stages(arch, options, gluon)
     context = _context(backend)
     with tempfile.NamedTemporaryFile("w", suffix=".mlir", encoding="utf-8") as file:
@@ -315,19 +352,29 @@ def lower(mlir: str, arch: str, options: dict[str, Any], gluon: bool) -> dict[st
         module = libtriton.ir.parse_mlir_module(file.name, context)
     module.context = context
     texts = {"ttir": mlir}
-    for name in ("ttir", "ttgir", "llir"):
-        if name in stages:
-            module = stages[name](module, metadata)
-            texts[name] = str(module)
+    set_version = libtriton.amd.set_abi_version
+    with patched(libtriton.amd, set_abi_version=lambda module, usual: set_version(module, 100 * code_object or usual)):
+        for name in stages_to_run:
+            if name in stages:
+                module = stages[name](module, metadata)
+                texts[name] = str(module)
     return {"ir": texts, "metadata": metadata}
 
 
-def generate(llir: str, arch: str, options: dict[str, Any]) -> tuple[str, bytes, str]:
+def generate(llir: str, flags: list[str], arch: str, options: Any) -> tuple[str, bytes, str]:
     """LLVM IR → assembly, code object and the kernel's symbol."""
     _, stages, metadata = _stages(arch, options, gluon=False)
     libtriton.llvm.init_targets()
-    assembly = stages["amdgcn"](llir, metadata)
+    with _llvm_flags(flags):
+        assembly = stages["amdgcn"](llir, metadata)
     return assembly, stages["hsaco"](assembly, metadata), metadata["name"]
+
+
+def _llvm_flags(added: list[str]) -> Any:
+    if separate := getattr(amd_compiler, "compile_amdgpu", None):
+        return patched(amd_compiler, compile_amdgpu=lambda *a, flags, **k: separate(*a, flags=flags + added, **k))
+    translate = libtriton.llvm.translate_to_asm
+    return patched(libtriton.llvm, translate_to_asm=lambda *a: translate(*a[:4], a[4] + added, *a[5:]))
 
 
 # Compiled kernels
@@ -395,6 +442,29 @@ def bench_on(tuner: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any], confi
     stand_in = {} if timer is None else {"do_bench": timer}
     with patched(tuner, nargs=dict(zip(tuner.arg_names, args, strict=False)), **stand_in):
         return Autotuner._bench(tuner, *args, config=config, **kwargs)
+
+
+def forget_choices(tuner: Any) -> None:
+    """For a copy of an autotuner. Its default hooks keep their state in the original, so they are made anew."""
+    pruning = {
+        "perf_model": tuner.perf_model,
+        "top_k": tuner.configs_top_k,
+        "early_config_prune": tuner.early_config_prune,
+    }
+    Autotuner.__init__(
+        tuner,
+        tuner.fn,
+        tuner.arg_names,
+        list(tuner.configs),
+        tuner.keys,
+        tuner.reset_to_zero,
+        tuner.restore_value,
+        pre_hook=tuner.pre_hook if tuner.user_defined_pre_hook else None,
+        post_hook=tuner.post_hook if tuner.user_defined_post_hook else None,
+        prune_configs_by=pruning,
+        do_bench=tuner._do_bench,
+        cache_results=tuner.cache_results,
+    )
 
 
 def pruned_configs(tuner: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> list[Any]:

@@ -90,7 +90,7 @@ def refuse_unsafe(job: Job) -> None:
     for position in effects.writes - job.call.pointers.keys():
         if position < len(arguments) and arguments[position].value:
             raise CannotRun(f"`{arguments[position].name}` is an address and no tensor, so it cannot be copied.")
-    if effects.prints:
+    if job.binary.prints:
         raise CannotRun("The kernel prints, and each further run on the device would print again.")
 
 

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..errors import KernelFault
 from ..isa.operands import TTMP
+from ..isa.program import USER_SGPRS
+from . import hostcall
 from .code import Code
 from .families.vector_memory import SWIZZLED
 from .memory import Array, Memory, Region
@@ -19,15 +22,11 @@ _PACKET_BASE, _KERNARG_BASE = 0xF200_0000_0000, 0xF300_0000_0000
 _BATCH_BYTES = 24 << 20
 _BATCH_LANES = 1 << 15
 _MAX_WAITING_BATCHES = 32
-_USER_SGPRS = (
-    ("private_segment_buffer", (0, SWIZZLED, 0xFFFFFFFF, 0)),
-    ("dispatch_ptr", (_PACKET_BASE & 0xFFFFFFFF, _PACKET_BASE >> 32)),
-    ("queue_ptr", (0, 0)),
-    ("kernarg_segment_ptr", (_KERNARG_BASE & 0xFFFFFFFF, _KERNARG_BASE >> 32)),
-    ("dispatch_id", (0, 0)),
-    ("flat_scratch_init", (0, 0)),
-    ("private_segment_size", (0,)),
-)
+_USER_VALUES = {
+    "private_segment_buffer": SWIZZLED << 32,
+    "dispatch_ptr": _PACKET_BASE,
+    "kernarg_segment_ptr": _KERNARG_BASE,
+}
 
 
 @dataclass
@@ -39,6 +38,12 @@ class Dispatch:
     lds_bytes: int
     arguments: Sequence[bytes]
     """The explicit kernel arguments, in order."""
+    in_order: bool = False
+    """Whether to run one workgroup at a time, as suits a kernel that prints."""
+
+    def __post_init__(self) -> None:
+        calls_host = any(each.kind == "hidden_hostcall_buffer" for each in self.code.program.arguments)
+        self.host = hostcall.Hostcalls() if calls_host else None
 
     @property
     def threads(self) -> int:
@@ -49,6 +54,7 @@ class Dispatch:
         packet = struct.pack("<4x3H2x3I40x", self.threads, 1, 1, *(size % (1 << 32) for size in sizes))
         return [
             self.code.constants,
+            *([self.host.region] if self.host else []),
             Region("the dispatch packet", _PACKET_BASE, np.frombuffer(packet, np.uint8)),
             Region("the kernel's arguments", _KERNARG_BASE, np.frombuffer(self._kernarg(), np.uint8)),
         ]
@@ -66,6 +72,10 @@ class Dispatch:
 
         def tick() -> None:
             progress(done)
+            if self.host and self.host.serve():
+                memory.changes += 1
+                if self.host.errors:
+                    raise KernelFault(self.host.errors[0].strip())
 
         with np.errstate(all="ignore"):
             while starts or waiting:
@@ -92,7 +102,7 @@ class Dispatch:
         """Workgroups per batch: enough to make up for Python's cost per instruction, few enough for the CPU's cache."""
         scratch = self.code.program.metadata["private_segment_fixed_size"]
         each = self.threads * (4 * self.code.registers + scratch) + self.lds_bytes
-        return max(1, min(_BATCH_BYTES // each, _BATCH_LANES // self.threads))
+        return 1 if self.in_order else max(1, min(_BATCH_BYTES // each, _BATCH_LANES // self.threads))
 
     def _kernarg(self) -> bytes:
         program = self.code.program
@@ -102,6 +112,7 @@ class Dispatch:
             "hidden_group_size_y": 1,
             "hidden_group_size_z": 1,
             "hidden_grid_dims": 3,
+            "hidden_hostcall_buffer": hostcall.BASE,
             "hidden_dynamic_lds_size": self.lds_bytes,
         }
         segment = bytearray(program.metadata["kernarg_segment_size"] + 64)
@@ -119,11 +130,12 @@ class Dispatch:
         w.mode = code.mode
         in_group = w.index % self.waves
         w.v[0] = in_group[:, None] * w.width + w.lane
-        user = [word for name, words in _USER_SGPRS if program.flag(f"user_sgpr_{name}") for word in words]
+        asked = [(name, dwords) for name, dwords, _ in USER_SGPRS if program.flag(f"user_sgpr_{name}")]
+        user = [_USER_VALUES.get(name, 0) >> 32 * n & 0xFFFFFFFF for name, dwords in asked for n in range(dwords)]
         preloaded = np.frombuffer(self._kernarg(), np.uint32, count=program.flag("user_sgpr_kernarg_preload_length"))
         w.s[: len(user) + len(preloaded)] = np.array([*user, *preloaded], np.uint32)[:, None]
         z, y, x = (ids.repeat(self.waves) for ids in np.unravel_index(workgroups, self.grid[::-1]))
-        if target.name.startswith("gfx12"):
+        if target.has_ids_in_ttmp:
             w.s[TTMP + 7], w.s[TTMP + 8], w.s[TTMP + 9] = y | z << 16, in_group << 25, x
         else:
             given = [

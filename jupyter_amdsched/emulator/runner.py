@@ -59,7 +59,14 @@ class Emulator:
             return Outcome(job, [])
         workgroups = sample(call.grid) if job.sampled else range(total)
         arguments = [argument.pack() for argument in call.arguments]
-        dispatch = Dispatch(_code(binary.program, binary.target), call.grid, binary.waves, binary.lds_bytes, arguments)
+        dispatch = Dispatch(
+            _code(binary.program, binary.target),
+            call.grid,
+            binary.waves,
+            binary.lds_bytes,
+            arguments,
+            in_order=binary.prints,
+        )
         regions = _Regions(job)
         resolve = regions.resolve if binary.effects.loads_pointers else None
         memory = Memory([*regions.allocations, *dispatch.system_regions()], resolve)
@@ -70,6 +77,7 @@ class Emulator:
             if region.written is not None
         ]
         outcome = Outcome(job, outputs, len(workgroups) / total, seconds=time.perf_counter() - started)
+        outcome.printed = dispatch.host.output if dispatch.host else []
         if timed:
             moved = sum(min(region.traffic / outcome.coverage, len(region.original)) for region in regions.allocations)
             outcome.estimate = estimate(binary, [count / len(workgroups) for count in counts], total, moved)

@@ -20,6 +20,18 @@ _INTEGER_SIZES = {".byte": 1, ".short": 2, ".long": 4, ".quad": 8}
 _BLOCK_ENDS = ("s_branch", "s_cbranch", "s_endpgm", "s_setpc", "s_swappc", "s_barrier", "s_trap")
 
 
+USER_SGPRS = (
+    ("private_segment_buffer", 4, "scratch descriptor"),
+    ("dispatch_ptr", 2, "dispatch packet pointer"),
+    ("queue_ptr", 2, "queue pointer"),
+    ("kernarg_segment_ptr", 2, "argument segment pointer"),
+    ("dispatch_id", 2, "dispatch id"),
+    ("flat_scratch_init", 2, "flat scratch base"),
+    ("private_segment_size", 1, "scratch size"),
+)
+"""What a descriptor can ask for from `s0` on, in order: directive, dwords and meaning. Preloaded arguments follow."""
+
+
 class KernelArgument(NamedTuple):
     offset: int
     size: int

@@ -34,6 +34,11 @@ class Target:
     """A unit is four SIMDs that share LDS: a CU on CDNA, a WGP on RDNA."""
     product: Product | None = None
 
+    @property
+    def has_ids_in_ttmp(self) -> bool:
+        """Whether workgroup ids arrive in the trap handler's registers, and not after the user SGPRs."""
+        return self.name.startswith("gfx12")
+
     def register_budget(self, waves: int) -> int:
         """The most vector registers per lane at which so many waves fit a SIMD."""
         return self.vgprs_per_simd // waves // self.vgpr_granule * self.vgpr_granule

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
+from ..capture.call import overlaps_of
 from ..capture.site import Replay, Site, plain, replay
 from ..compiler import triton_api
 from ..compiler.binary import Binary
@@ -34,7 +35,7 @@ class Candidate:
 def candidate(compiler: Compiler, call: Replay, options: Mapping[str, str], is_guess: bool = False) -> Candidate:
     specialisation = call.call.specialisation
     try:
-        build = compiler.submit(specialisation, options)
+        build = compiler.submit(specialisation, options, overlaps_of(call.call.pointers.values()))
     except Exception as error:
         build = _failed(error)
     return Candidate(specialisation.arch, options, call.call.config, call, build, is_guess)
@@ -63,6 +64,9 @@ def settable(site: Site) -> list[str]:
 def plan(site: Site, settings: Settings, binder: Binder, compiler: Compiler) -> list[Candidate]:
     """Stock Triton for each target and config, the baseline first, and then each combination of options."""
     stock = [candidate(compiler, site.baseline, STOCK)]
+    shipped = getattr(site.call.specialisation.function, "amdsched_options", STOCK)
+    if settings.explores(site.call.specialisation.arch) and shipped != STOCK:
+        return [*stock, candidate(compiler, site.baseline, shipped), *_other_calls(site, settings, binder, compiler)]
     if settings.explores(site.call.specialisation.arch):
         guesses = (
             {**STOCK, each.name: value} for each in COMPILER_OPTIONS if each.explored for value in each.values[1:]

@@ -7,6 +7,7 @@ import torch
 
 from ..analysis.check import Verdict, compare
 from ..analysis.findings import findings
+from ..analysis.ledger import ledger
 from ..analysis.resources import resources
 from ..capture.inputs import Inputs
 from ..capture.site import Replay
@@ -16,6 +17,7 @@ from ..report import Frozen, Launch, Timing, Variant
 from ..runs import CannotRun, Job, Outcome
 from .machines import AUTO_SECONDS, Machines, TooSlow
 from .plan import Candidate
+from .recipe import recipe
 
 _PATIENCE = 20
 """How many times longer than the baseline a variant may take to emulate before it is only sampled."""
@@ -68,8 +70,7 @@ class Study:
             if candidate.is_guess and binary.code_hash in known:
                 self.candidates.remove(candidate)
                 return None
-            details = {"resources": resources(binary), "findings": findings(binary), "code_hash": binary.code_hash}
-            variant = replace(variant, ir=Frozen(binary.ir), reason=self.not_run, **details)  # type: ignore[arg-type]
+            variant = _described(variant, candidate, binary)
             self._machines.load(binary)
         except Exception as error:
             self.variants[candidate] = replace(variant, error=_explain(error), reason=None)
@@ -153,6 +154,20 @@ class Study:
 
     def _record(self, candidate: Candidate, verdict: Verdict, timing: Timing | None) -> None:
         self.variants[candidate] = replace(self.variants[candidate], timing=timing, **verdict._asdict())
+
+
+def _described(variant: Variant, candidate: Candidate, binary: Binary) -> Variant:
+    assert candidate.replay
+    return replace(
+        variant,
+        ir=Frozen(binary.ir),
+        resources=resources(binary),
+        findings=findings(binary),
+        code_hash=binary.code_hash,
+        ledger=ledger(binary.program, binary.target, [each.name for each in candidate.replay.call.arguments]),
+        recipe=recipe(candidate.replay, candidate.options, binary),
+        code_object=binary.hsaco,
+    )
 
 
 def _guarded(prepare: Callable[[], Inputs]) -> Inputs:

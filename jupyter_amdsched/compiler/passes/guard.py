@@ -20,9 +20,9 @@ _NOTHING_FOUND = {
 def apply(context: Context, value: str) -> None:
     written = {place: loop for loop in source_loops(context.ttir) for place in loop.places}
     chosen = []
-    for function in context.module.functions:
+    for function in context.module.own_functions:
         successors = function.successors()
-        for loop in function.loops() if not function.name.startswith("__oc") else ():
+        for loop in function.loops():
             exits = [
                 block for block in function.blocks if block in loop.blocks and set(successors[block]) - loop.blocks
             ]
