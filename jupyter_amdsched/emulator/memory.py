@@ -61,9 +61,14 @@ class Region:
     """Nonzero for each byte that the kernel stored to, whether or not that changed it."""
     traffic: int = 0
 
-    @property
-    def end(self) -> int:
-        return self.base + len(self.original)
+    def __post_init__(self) -> None:
+        self.end = self.base + len(self.original)
+        if spare := -self.end % 4:
+            self.original = np.pad(self.original, (0, spare))
+
+    def last_start(self, size: int) -> int:
+        """An atomic on one or two bytes works on the dword around them, so the last dword may reach past the end."""
+        return (self.base + len(self.original) if size == 4 else self.end) - size
 
     @property
     def data(self) -> Array:
@@ -112,24 +117,24 @@ class Memory:
         """Each region that the accesses fall in, and which of them do."""
         low, high = int(addresses.min()), int(addresses.max())
         region = self._find(low, size, verb)
-        if high + size <= region.end:
+        if high <= region.last_start(size):
             region.traffic += addresses.size * size
             yield region, slice(None)
             return
         rest = np.ones(addresses.shape, bool)
         while rest.any():
             region = self._find(int(addresses[rest].min()), size, verb)
-            inside = rest & (addresses <= region.end - size)
+            inside = rest & (addresses <= region.last_start(size))
             region.traffic += int(inside.sum()) * size
             yield region, inside
             rest &= ~inside
 
     def _find(self, address: int, size: int, verb: str) -> Region:
         position = bisect_right(self.regions, address, key=lambda region: region.base)
-        if position and address + size <= self.regions[position - 1].end:
+        if position and address <= self.regions[position - 1].last_start(size):
             return self.regions[position - 1]
         found = self._resolve(address) if self._resolve else None
-        if found and address + size <= found.end:
+        if found and address <= found.last_start(size):
             self.regions.insert(position, found)
             return found
         raise KernelFault(f"it {verb} outside every tensor, {self._describe(address)}")

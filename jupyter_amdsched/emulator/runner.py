@@ -72,7 +72,7 @@ class Emulator:
         memory = Memory([*regions.allocations, *dispatch.system_regions()], resolve)
         counts = dispatch.run(memory, workgroups, self._watch(binary.program.kernel, len(workgroups), started, seconds))
         outputs = [
-            Output(allocation, torch.from_numpy(region.data), torch.from_numpy(region.written.view(bool)))
+            Output(allocation, *(torch.from_numpy(each[: allocation.size]) for each in (region.data, region.written.view(bool))))
             for region, allocation in regions.allocations.items()
             if region.written is not None
         ]
