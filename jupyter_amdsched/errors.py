@@ -32,6 +32,9 @@ class NotEmulated(EmulatorError):
 class KernelFault(EmulatorError):
     """The kernel itself went wrong, for instance by an access outside every tensor."""
 
+    printed = ""
+    """What `tl.device_print` had given until then."""
+
 
 class CellStopped(BaseException):
     """Ends the user's code at a launch whose outputs were not computed.

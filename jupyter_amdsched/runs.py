@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
 import torch
 
 from .capture.call import Call
@@ -36,6 +37,8 @@ class Output:
     """The bytes that were surely stored to."""
     known: torch.Tensor | None = None
     """The bytes for which `written` misses nothing, or None for all."""
+    pages: np.ndarray | None = None
+    """The only pages that hold anything, or None for all."""
 
 
 @dataclass(eq=False)
@@ -46,7 +49,9 @@ class Outcome:
     estimate: Timing | None = None
     seconds: float = 0.0
     """How long the run took here."""
-    printed: list[str] = field(default_factory=list)
+    printed: str = ""
+    touched: dict[int, np.ndarray] = field(default_factory=dict)
+    """For a sample: the pages that it used of each large allocation, by base address."""
 
 
 class Runner(Protocol):

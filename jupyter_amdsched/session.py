@@ -16,7 +16,7 @@ from .capture.virtual_device import virtual_device
 from .compiler import features, triton_api
 from .compiler.binary import Binary
 from .compiler.pipeline import Compiler
-from .errors import AmdschedError, CellStopped, EmulatorError, NotEmulated, OptionError, ToolchainError
+from .errors import AmdschedError, CellStopped, EmulatorError, KernelFault, NotEmulated, OptionError, ToolchainError
 from .isa.targets import DEFAULT_TARGET, TARGETS
 from .options import Settings, single_values, suggest
 from .report import Report
@@ -143,6 +143,13 @@ class Session:
         return Tuning(entry, self.arch, self.settings.run, self.binder, self._compiler, self._machines).active()
 
     def launch(self, site: Site) -> Any:
+        try:
+            return self._launch(site)
+        except KernelFault as fault:
+            print(fault.printed, end="")
+            raise
+
+    def _launch(self, site: Site) -> Any:
         call = site.call
         is_new = (identity := call.identity) not in self._seen
         self._seen.add(identity)

@@ -44,7 +44,9 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     items[:] = [
         item
         for name, cases in by_function.items()
-        for item in random.Random(name + config.getoption("draw")).sample(cases, min(config.getoption("cases"), len(cases)))
+        for item in random.Random(name + config.getoption("draw")).sample(
+            cases, min(config.getoption("cases"), len(cases))
+        )
     ]
 
 

@@ -54,7 +54,9 @@ def test_operation(case, dtype):
     ours = CASES[case](dtype)
     theirs = copy.deepcopy(ours)
     got, expected = function(*ours), reference(*theirs)
-    for own, other in zip(tensors(ours if got is None else got), tensors(theirs if got is None else expected), strict=False):
+    for own, other in zip(
+        tensors(ours if got is None else got), tensors(theirs if got is None else expected), strict=False
+    ):
         close(own, other, 2e-2)
 
 

@@ -18,7 +18,14 @@ from torch.nn import functional as f
 class Kernel:
     def __init__(self, name, source, folder):
         path = folder / f"{name}_{len(list(folder.iterdir()))}.py"
-        path.write_text(re.sub(r"triton_helpers\.set_driver_to_\w+\(\)|@triton_heuristics\..*?(?=@triton\.jit)", "", source, flags=re.DOTALL))
+        path.write_text(
+            re.sub(
+                r"triton_helpers\.set_driver_to_\w+\(\)|@triton_heuristics\..*?(?=@triton\.jit)",
+                "",
+                source,
+                flags=re.DOTALL,
+            )
+        )
         specification = importlib.util.spec_from_file_location(path.stem, path)
         specification.loader.exec_module(module := importlib.util.module_from_spec(specification))
         self.kernel = getattr(module, name)
@@ -27,8 +34,14 @@ class Kernel:
         sizes = dict(zip(self.kernel.arg_names, args, strict=False))
         reduces = "r0_numel" in sizes
         blocks = {"XBLOCK": 2 if reduces else 16 if "ynumel" in sizes else 256, "YBLOCK": 16, "R0_BLOCK": 128}
-        grid = [triton.cdiv(sizes[f"{axis}numel"], blocks[f"{axis.upper()}BLOCK"]) for axis in "xy" if f"{axis}numel" in sizes]
-        self.kernel[tuple(grid)](*args, **{name: size for name, size in blocks.items() if name in self.kernel.arg_names})
+        grid = [
+            triton.cdiv(sizes[f"{axis}numel"], blocks[f"{axis.upper()}BLOCK"])
+            for axis in "xy"
+            if f"{axis}numel" in sizes
+        ]
+        self.kernel[tuple(grid)](
+            *args, **{name: size for name, size in blocks.items() if name in self.kernel.arg_names}
+        )
 
 
 def rows(x):
@@ -41,7 +54,9 @@ FUNCTIONS = {
     "trigonometry": lambda x, y: x.sin() + (30 * y).cos() + (x / 4).tan() + torch.atan2(x, y) + y.sinh(),
     "special": lambda x, y: x.abs().add(0.5).lgamma() + y.erfc() + x.expm1() + y.abs().log1p() + x.abs().pow(y.tanh()),
     "rounding": lambda x, y: (9 * x).round() + (9 * y).floor() + (9 * x).fmod(2.5) + (9 * y).remainder(1.5) + x.sign(),
-    "integers": lambda x, y: (999 * x).long() // (rows(y) + 1) + (999 * y).int() % 7 + ((99 * x).int() ^ 21) + (rows(x) << 3),
+    "integers": lambda x, y: (
+        (999 * x).long() // (rows(y) + 1) + (999 * y).int() % 7 + ((99 * x).int() ^ 21) + (rows(x) << 3)
+    ),
     "softmax": lambda x, y: x.softmax(-1) + y.log_softmax(0),
     "layer_norm": lambda x, y: f.layer_norm(x, x.shape[-1:], y[0], y[1]),
     "group_norm": lambda x, y: f.group_norm(x.view(4, 10, -1), 5),

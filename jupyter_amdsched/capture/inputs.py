@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import torch
 
+from ..pages import copy_pages, untouched_zeros
 from .call import Pointer, map_tensors, plain_torch, tensors_in
 
 _ALIGNMENT = 256
@@ -40,6 +42,14 @@ class Allocation:
             room = torch.empty(self.size + _ALIGNMENT, dtype=torch.uint8, device=device)
             start = (self.base - room.data_ptr()) % _ALIGNMENT
             return replace(self, content=room[start : start + self.size].copy_(self.content), storages=())
+
+    def kept(self, pages: np.ndarray | None) -> "Allocation":
+        """A copy in host memory, of all pages or only of these."""
+        if pages is None or self.device.type != "cpu":
+            return self.copied("cpu")
+        with plain_torch():
+            copy_pages(content := untouched_zeros(self.size), self.content.numpy(), pages)
+            return replace(self, content=torch.from_numpy(content), storages=())
 
 
 class Inputs:

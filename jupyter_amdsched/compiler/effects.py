@@ -41,7 +41,7 @@ def effects(module: llvm.Module) -> Effects:
     )
 
 
-def pointer_origins(function: llvm.Function) -> dict[str, set[int]]:
+def _pointer_origins(function: llvm.Function) -> dict[str, set[int]]:
     """For each value that may be a global pointer, the parameters that it may be derived from."""
     users: dict[str, list[str]] = defaultdict(list)
     foreign = []
@@ -85,13 +85,13 @@ def _from_the_runtime(definitions: dict[str, str]) -> set[str]:
     return reachable(roots, lambda name: users.get(name, ()))
 
 
-def accessed_pointers(line: str) -> list[str]:
+def _accessed_pointers(line: str) -> list[str]:
     """The global pointers and buffer descriptors among a line's operands."""
     found = _POINTER.findall(line)
     return found[-1:] if llvm.opcode(line) == "store" and "addrspace(3) " not in line.rpartition(", ptr")[2] else found
 
 
-def access_kind(line: str) -> str:
+def _access_kind(line: str) -> str:
     """Any of `r`, `w` and `s` (shared), for a line that is no call to a function of the module."""
     operation, name = llvm.opcode(line), llvm.callee(line)
     ordered = "s" if re.search(r"\b(load|store) (atomic|volatile)\b", line) else ""
@@ -114,7 +114,7 @@ class _Tracer:
         if function.name in self._known:
             return self._known[function.name]
         found = self._known[function.name] = (set(), set(), set())
-        origins = pointer_origins(function)
+        origins = _pointer_origins(function)
         for line in function.lines():
             name = llvm.callee(line)
             if name.startswith(llvm.LIBRARY_PREFIXES):
@@ -127,8 +127,8 @@ class _Tracer:
                 for ours in found:
                     ours.update({LOADED}, *(origins[value] for value in llvm.uses(line)))
             elif "ptr" in line:
-                kind = access_kind(line)
+                kind = _access_kind(line)
                 for letter, ours in zip("rws", found, strict=True):
                     if letter in kind:
-                        ours.update(*(origins[pointer] for pointer in accessed_pointers(line)))
+                        ours.update(*(origins[pointer] for pointer in _accessed_pointers(line)))
         return found

@@ -14,7 +14,7 @@ _FILE_LINE_COLUMN = re.compile(r'"([^"]*)":(\d+):(\d+)')
 _REFERENCE = re.compile(r"#loc\d*")
 _TRAILING_LOCATION = re.compile(r" loc\((#loc\d*)\)$")
 _LOOP = re.compile(r"(?:%\S+(?:, %\S+)* = )?scf\.(for|while)\b")
-_PARAMETER = re.compile(r'%([\w.$-]+): ([^\s<,)]+(?:<[^%{]*?>(?=[ ,)]))?)(?: \{([^}]*)\})?(?: loc\("([^"]*)"\()?')
+_PARAMETER = re.compile(r'%([\w.$-]+): ([^\s<,)]+(?:<[^%{]*?>(?=[ ,)]))?)(?: \{([^}]*)\})?(?: loc\((?:"([^"]*)"\()+)?')
 _DOT = re.compile(r"= (tt\.dot|amdg(pu)?\.\w*(mfma|wmma))")
 
 

@@ -10,7 +10,6 @@ from typing import Any
 
 from ..locations import CELL, escape_ir_path
 from ..options import STOCK
-from ..report import Finding
 from . import cache, llvm, pool, triton_api
 from .binary import Binary, parse_assembly
 from .features import ALLOCATOR_FLAGS
@@ -70,14 +69,9 @@ class Compiler:
     ) -> Binary:
         common = {"arch": specialisation.arch, "options": dict(vars(specialisation.options))}
 
-        def lower(mlir: str, stages: tuple[str, ...], code_object: int = 0) -> dict[str, Any]:
-            inputs = {
-                "mlir": mlir,
-                "stages_to_run": stages,
-                "code_object": code_object,
-                "gluon": specialisation.is_gluon,
-            }
-            return self._stage("lower", inputs | common, environment)
+        def lower(mlir: str, stages: tuple[str, ...], code_object: int = 0, plain: bool = False) -> dict[str, Any]:
+            inputs = {"mlir": mlir, "stages_to_run": stages, "code_object": code_object, "plain_accesses": plain}
+            return self._stage("lower", {**inputs, **common, "gluon": specialisation.is_gluon}, environment)
 
         def generate(llir: str, flags: list[str]) -> dict[str, Any]:
             # A flag may stay set in its process, and workers are told apart by their environment.
@@ -85,11 +79,12 @@ class Compiler:
             return self._stage("generate", {"llir": llir, "flags": flags, **common}, marked)
 
         lowered = stock = lower(source, ("ttir", "ttgir", "llir"))
-        ttir, declined = stock["ir"]["ttir"], list[Finding]()
+        promises = disjoint.Promises(stock["ir"]["ttir"], [])
         if overlaps:
-            ttir, declined = disjoint.promise(ttir, stock["ir"]["llir"], overlaps)
+            promises = disjoint.promise(promises.ttir, stock["ir"]["llir"], overlaps)
+        ttir, declined, needs_plain_accesses = promises
         if ttir != stock["ir"]["ttir"] or "code_object" in changes:
-            lowered = lower(ttir, ("ttgir", "llir"), int(changes.get("code_object", 0)))
+            lowered = lower(ttir, ("ttgir", "llir"), int(changes.get("code_object", 0)), needs_plain_accesses)
         llir = unedited = lowered["ir"]["llir"]
         if changes.keys() & PASSES.keys():
             context = Context(

@@ -25,7 +25,7 @@ class Worker:
     def __init__(self) -> None:
         self.environment: Mapping[str, str] | None = None
         """What its jobs have run under. LLVM reads some settings once per process, so it may not change."""
-        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - lives as long as the worker
+        self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - lives as long as the worker
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_COMPILER_VARIABLES)}
         # The path is given as a list, so the worker imports the Triton that this process would.
         start = f"import sys; sys.path[:] = {sys.path!r}; from {__package__}.worker import main; main()"
@@ -49,7 +49,8 @@ class Worker:
     def run(self, stage: str, inputs: Mapping[str, Any], environment: Mapping[str, str]) -> dict[str, Any]:
         assert self._process.stdin and self._process.stdout
         self.environment = environment
-        self._log.truncate(0)
+        self._log.seek(0)  # The worker shares this position.
+        self._log.truncate()
         try:
             pickle.dump((stage, inputs, environment), self._process.stdin)
             self._process.stdin.flush()

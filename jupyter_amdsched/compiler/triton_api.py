@@ -341,7 +341,7 @@ def _stages(arch: str, options: dict[str, Any], gluon: bool) -> tuple[Any, dict[
 
 
 def lower(
-    mlir: str, stages_to_run: list[str], code_object: int, arch: str, options: Any, gluon: bool
+    mlir: str, stages_to_run: list[str], code_object: int, plain_accesses: bool, arch: str, options: Any, gluon: bool
 ) -> dict[str, Any]:
     """MLIR → optimised LLVM IR, with the stages on the way and the kernel's metadata."""
     backend, stages, metadata = _stages(arch, options, gluon)
@@ -353,7 +353,12 @@ def lower(
     module.context = context
     texts = {"ttir": mlir}
     set_version = libtriton.amd.set_abi_version
-    with patched(libtriton.amd, set_abi_version=lambda module, usual: set_version(module, 100 * code_object or usual)):
+    with (
+        patched(libtriton.amd, set_abi_version=lambda module, usual: set_version(module, 100 * code_object or usual)),
+        knobs.amd.scope(),
+    ):
+        if plain_accesses:
+            knobs.amd.use_buffer_ops = False
         for name in stages_to_run:
             if name in stages:
                 module = stages[name](module, metadata)

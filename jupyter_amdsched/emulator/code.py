@@ -1,8 +1,6 @@
 """A program → blocks of steps. A block is decoded when a wave first reaches it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -17,7 +15,9 @@ from ..isa.targets import Target
 from . import families  # noqa: F401 - it fills FAMILIES
 from .alu import decode_arithmetic
 from .alu.decoder import DENORMALS_32
+from .blame import blaming
 from .decoding import FAMILIES, Context, Decoding
+from .hazards import WaitChecker
 from .memory import Region
 from .operands import reader, writer
 from .waves import Reader, Step, Waves
@@ -53,6 +53,7 @@ class Code:
         self.constants = _lay_out(program, symbols)
         first_agpr = program.metadata["vgpr_count"] - program.metadata.get("agpr_count", 0)
         self.context = Context(target, first_agpr, symbols, changes_mode=self.mode & DENORMALS_32 != DENORMALS_32)
+        self.waits = WaitChecker(program, target)
         self.rank = _schedule_order(program)
         self.polling = {loop.header for loop in flow.loops(program) if self._polls(loop.blocks)}
         """Headers of the loops in which a wave may be waiting for another."""
@@ -60,13 +61,16 @@ class Code:
 
     def block(self, number: int) -> Decoded:
         if number not in self._blocks:
-            decoded = Decoded([])
+            decoded, since_getpc = Decoded([]), 0
             for instruction in self.program.body(number):
+                is_relocated = "@" in instruction.arguments
+                context = replace(self.context, since_getpc=since_getpc) if is_relocated else self.context
+                since_getpc = 0 if instruction.opcode == "s_getpc_b64" else since_getpc + 4 + 4 * is_relocated
                 with blaming(instruction):
                     step = (
                         self._control(instruction, decoded)
                         if _is_control(instruction)
-                        else decode(instruction, self.context)
+                        else decode(instruction, context)
                     )
                 if step:
                     decoded.steps.append((step, instruction))
@@ -157,22 +161,6 @@ def _decode_other(decoding: Decoding) -> Step | None:
         if match := pattern.fullmatch(decoding.name):
             return decoder(decoding, *match.groups())
     decoding.refuse(f"the instruction {decoding.instruction.opcode}")
-
-
-@contextmanager
-def blaming(instruction: Instruction) -> Iterator[None]:
-    try:
-        yield
-    except (NotEmulated, KernelFault) as error:
-        raise blamed(error, instruction) from None
-
-
-def blamed(error: Exception, instruction: Instruction) -> Exception:
-    """The error, with the instruction and its source line."""
-    place = f" at {instruction.location}" if instruction.location else ""
-    if isinstance(error, KernelFault):
-        return KernelFault(f"The kernel fails{place}: {error} (`{instruction.text}`).")
-    return NotEmulated(f"{error} (`{instruction.text}`{place})")
 
 
 def _lay_out(program: Program, symbols: dict[str, int]) -> Region:

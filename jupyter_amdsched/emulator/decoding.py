@@ -19,6 +19,8 @@ class Context:
     target: Target
     first_agpr: int
     symbols: Mapping[str, int]
+    since_getpc: int = 0
+    """The bytes between the end of the last `s_getpc_b64` and this instruction."""
     changes_mode: bool = False
     """Whether the MODE register ever differs from its default."""
 

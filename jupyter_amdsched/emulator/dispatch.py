@@ -15,6 +15,7 @@ from . import hostcall
 from .code import Code
 from .families.vector_memory import SWIZZLED
 from .memory import Array, Memory, Region
+from .races import RaceWatch
 from .scheduler import Batch
 from .waves import Waves
 
@@ -49,6 +50,10 @@ class Dispatch:
     def threads(self) -> int:
         return self.waves * self.code.context.target.wave_size
 
+    @property
+    def printed(self) -> str:
+        return "".join(self.host.output) if self.host else ""
+
     def system_regions(self) -> list[Region]:
         sizes = (self.grid[0] * self.threads, *self.grid[1:])
         packet = struct.pack("<4x3H2x3I40x", self.threads, 1, 1, *(size % (1 << 32) for size in sizes))
@@ -66,7 +71,7 @@ class Dispatch:
         """
         counts = [0] * len(self.code.program.blocks)
         size, done = self._batch_size(), 0
-        starts = deque(range(0, len(workgroups), size))
+        starts = range(0, len(workgroups), size)
         waiting: deque[tuple[Batch, Iterator[bool], int]] = deque()
         stuck_since = (0, -1)
 
@@ -81,9 +86,12 @@ class Dispatch:
             while starts or waiting:
                 # A batch that has just ended may have written what an earlier one waits for.
                 if starts and len(waiting) < _MAX_WAITING_BATCHES:
-                    start = starts.popleft()
+                    start, starts = starts[0], starts[1:]
                     numbers = np.array(workgroups[start : start + size])
-                    batch = Batch(self.code, self._waves(memory, numbers), counts, tick)
+                    waves = self._waves(memory, numbers)
+                    if start == 0 and self.waves > 1:
+                        waves.races = RaceWatch(self.lds_bytes, self.waves)
+                    batch = Batch(self.code, waves, counts, tick)
                     waiting.appendleft((batch, batch.run(), len(numbers)))
                 batch, turns, length = entry = waiting.popleft()
                 stuck = next(turns, None)

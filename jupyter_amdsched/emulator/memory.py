@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 
 from ..errors import KernelFault
+from ..pages import PAGE, copy_pages, untouched_zeros
 
 Array = np.ndarray
 
@@ -63,16 +64,48 @@ class Region:
 
     def __post_init__(self) -> None:
         self.end = self.base + len(self.original)
-        if spare := -self.end % 4:
-            self.original = np.pad(self.original, (0, spare))
 
     def last_start(self, size: int) -> int:
         """An atomic on one or two bytes works on the dword around them, so the last dword may reach past the end."""
-        return (self.base + len(self.original) if size == 4 else self.end) - size
+        return self.end - size + (-self.end % 4 if size == 4 else 0)
 
-    @property
-    def data(self) -> Array:
-        return self.original if self.copy is None else self.copy
+    def load(self, offsets: Array, size: int) -> Array:
+        if self.copy is None and self.end % 4:
+            self.copy = self._copy()
+        return gather(self.original if self.copy is None else self.copy, offsets, size)
+
+    def store(self, offsets: Array, values: Array) -> None:
+        self.copy = self._copy() if self.copy is None else self.copy
+        self.written = untouched_zeros(len(self.copy)) if self.written is None else self.written
+        scatter(self.copy, offsets, values)
+        scatter(self.written, offsets, np.ones(values.itemsize, np.uint8).view(values.dtype))
+
+    def _copy(self) -> Array:
+        return np.concatenate([self.original, np.zeros(-self.end % 4, np.uint8)])
+
+
+class SparseRegion(Region):
+    """Copies only the pages that are touched, as a sample of a large grid should."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.touched = np.zeros(len(self.original) // PAGE + 1, bool)
+        self.copy = untouched_zeros(len(self.original) + 3)
+
+    def load(self, offsets: Array, size: int) -> Array:
+        self._touch(offsets, size)
+        return super().load(offsets, size)
+
+    def store(self, offsets: Array, values: Array) -> None:
+        self._touch(offsets, values.itemsize)
+        super().store(offsets, values)
+
+    def _touch(self, offsets: Array, size: int) -> None:
+        assert self.copy is not None
+        pages = np.stack([offsets // PAGE, (offsets + size - 1) // PAGE])
+        if len(new := np.unique(pages[~self.touched.take(pages, mode="clip")])):
+            self.touched[new] = True
+            copy_pages(self.copy, self.original, new)
 
 
 class Memory:
@@ -86,10 +119,10 @@ class Memory:
     def load(self, addresses: Array, size: int) -> Array:
         parts = list(self._split(addresses, size, "reads"))
         if len(parts) == 1:
-            return gather(parts[0][0].data, addresses - parts[0][0].base, size)
+            return parts[0][0].load(addresses - parts[0][0].base, size)
         values = np.empty(addresses.shape, chunk(size))
         for region, inside in parts:
-            values[inside] = gather(region.data, addresses[inside] - region.base, size)
+            values[inside] = region.load(addresses[inside] - region.base, size)
         return values
 
     def load_padded(self, addresses: Array, size: int) -> Array:
@@ -100,18 +133,14 @@ class Memory:
             values = np.zeros((*addresses.shape, size), np.uint8)
             for region, inside in self._split(addresses, 1, "reads"):
                 offsets = (addresses[inside] - region.base)[..., None] + np.arange(size)
-                values[inside] = region.data.take(offsets, mode="clip") * (offsets < len(region.data))
+                exists = offsets < len(region.original)
+                values[inside] = region.load(offsets * exists, 1).view(np.uint8) * exists
             return values.view(chunk(size))[..., 0]
 
     def store(self, addresses: Array, values: Array) -> None:
         self.changes += 1
-        size = values.itemsize
-        for region, inside in self._split(addresses, size, "writes"):
-            if region.copy is None or region.written is None:
-                region.copy, region.written = region.original.copy(), np.zeros(len(region.original), np.uint8)
-            offsets = addresses[inside] - region.base
-            scatter(region.copy, offsets, values[inside])
-            scatter(region.written, offsets, np.ones(size, np.uint8).view(chunk(size)))
+        for region, inside in self._split(addresses, values.itemsize, "writes"):
+            region.store(addresses[inside] - region.base, values[inside])
 
     def _split(self, addresses: Array, size: int, verb: str) -> Iterator[tuple[Region, Array | slice]]:
         """Each region that the accesses fall in, and which of them do."""

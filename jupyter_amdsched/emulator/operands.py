@@ -58,7 +58,7 @@ def _address(expression: str, context: Context) -> int:
     """`s_getpc_b64` yields 0 here, so that an offset from it is the address itself."""
     if (match := _RELOCATION.fullmatch(expression)) and match[1] in context.symbols:
         symbol = f"{match[1]}@got" if match[2] == "gotpcrel32" else match[1]
-        from_getpc = 0 if match[2] == "abs32" else 4 if match[3] == "lo" else 12
+        from_getpc = 0 if match[2] == "abs32" else context.since_getpc + 4  # Where this literal stands.
         return (context.symbols[symbol] + int(match[4] or 0) - from_getpc) >> (32 if match[3] == "hi" else 0)
     if match := _FAR_JUMP.fullmatch(expression):
         return context.symbols[match[1]] >> (32 if match[2] == ">>32" else 0)
@@ -91,8 +91,8 @@ def reader(operand: Operand, kind: str, context: Context, high: bool = False, ra
     read: Reader
     if raw is None and not operand.is_register:
         value = constant(operand, kind, context)
-        if high and not (operand.kind == "float" and context.is_rdna):
-            value = constant(operand, "b32", context) >> 16 if operand.kind != "float" or not is_float(kind) else 0
+        if high:  # A 16-bit float constant fills the low half only. Any other is 32 bits wide.
+            value = 0 if operand.kind == "float" and is_float(kind) else constant(operand, "b32", context) >> 16
         fixed = np.full((1, 1), value, f"u{dtype.itemsize}").view(dtype)
         read = lambda w: fixed
     elif dtype.itemsize == 8:

@@ -10,15 +10,17 @@ import torch
 
 from ..capture.call import plain_torch
 from ..capture.inputs import Allocation, Inputs, live_memory
-from ..errors import EmulatorError
+from ..errors import EmulatorError, KernelFault
 from ..runs import Job, Outcome, Output
 from ..timing.model import estimate
 from .code import Code
 from .dispatch import Dispatch, sample
-from .memory import Memory, Region
+from .memory import Memory, Region, SparseRegion
 
 _SETTLED_SECONDS = 1.0
 """How long to run before trusting a projection of the rest."""
+
+_SPARSE_BYTES = 1 << 20
 
 _code = lru_cache(maxsize=16)(Code)
 
@@ -39,6 +41,7 @@ class Emulator:
 
     def take_effect(self, job: Job, outcome: Outcome | None, seconds: float | None = None) -> None:
         outcome = outcome or self._run(job, seconds, timed=False)
+        assert outcome.coverage == 1
         with plain_torch():
             for output in outcome.outputs:
                 target = output.allocation.content
@@ -46,8 +49,7 @@ class Emulator:
                     np.copyto(target.numpy(), output.content.numpy(), where=output.written.numpy())
                 else:
                     target.copy_(torch.where(output.written, output.content, target.cpu()))
-        for line in outcome.printed:
-            print(line, end="")
+        print(outcome.printed, end="")
 
     def measure(self, jobs: Sequence[Job]) -> list[None]:
         return [None] * len(jobs)
@@ -70,14 +72,22 @@ class Emulator:
         regions = _Regions(job)
         resolve = regions.resolve if binary.effects.loads_pointers else None
         memory = Memory([*regions.allocations, *dispatch.system_regions()], resolve)
-        counts = dispatch.run(memory, workgroups, self._watch(binary.program.kernel, len(workgroups), started, seconds))
-        outputs = [
-            Output(allocation, *(torch.from_numpy(each[: allocation.size]) for each in (region.data, region.written.view(bool))))
-            for region, allocation in regions.allocations.items()
-            if region.written is not None
-        ]
-        outcome = Outcome(job, outputs, len(workgroups) / total, seconds=time.perf_counter() - started)
-        outcome.printed = dispatch.host.output if dispatch.host else []
+        try:
+            counts = dispatch.run(
+                memory, workgroups, self._watch(binary.program.kernel, len(workgroups), started, seconds)
+            )
+        except KernelFault as fault:
+            fault.printed = dispatch.printed
+            raise
+        outcome = Outcome(job, [], len(workgroups) / total, seconds=time.perf_counter() - started)
+        for region, allocation in regions.allocations.items():
+            pages = np.flatnonzero(region.touched) if isinstance(region, SparseRegion) else None
+            if pages is not None:
+                outcome.touched[allocation.base] = pages
+            if region.copy is not None and region.written is not None:
+                content, written = (torch.from_numpy(each[: allocation.size]) for each in (region.copy, region.written))
+                outcome.outputs.append(Output(allocation, content, written.view(torch.bool), pages=pages))
+        outcome.printed = dispatch.printed
         if timed:
             moved = sum(min(region.traffic / outcome.coverage, len(region.original)) for region in regions.allocations)
             outcome.estimate = estimate(binary, [count / len(workgroups) for count in counts], total, moved)
@@ -121,6 +131,7 @@ class _Regions:
     def _add(self, allocation: Allocation) -> Region:
         with plain_torch():
             content = allocation.content.cpu().numpy()
-        region = Region(self._job.call.name_of(allocation.holds), allocation.base, content)
+        kind = SparseRegion if self._job.sampled and len(content) > _SPARSE_BYTES else Region
+        region = kind(self._job.call.name_of(allocation.holds), allocation.base, content)
         self.allocations[region] = allocation
         return region

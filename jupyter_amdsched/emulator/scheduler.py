@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..errors import KernelFault, NotEmulated
-from .code import CODE_BASE, Code, Decoded, blamed
+from .blame import blamed
+from .code import CODE_BASE, Code, Decoded
 from .memory import Array
 from .waves import ALL, Waves
 
@@ -24,6 +25,7 @@ class Batch:
         self._polling: Queue = {}
         self._resume_at = np.full(waves.count, -1)
         """The block after the barrier at which each wave waits."""
+        self._waits = np.zeros(waves.count, int)
         self._ended = np.zeros(waves.count, bool)
         self._block = code.entry
         self._visits = 0
@@ -62,6 +64,7 @@ class Batch:
             self._tick()
             self._counts[number] += len(group)
             block = code.block(number)
+            self._waits[group] = code.waits.follow(number, self._waits[group])
             for step, instruction in block.steps:
                 try:
                     step(w)
@@ -71,8 +74,12 @@ class Batch:
 
     def _leave(self, number: int, block: Decoded, group: Array) -> None:
         w = self._waves
-        if block.exit == "next" or (block.exit == "barrier" and len(group) == w.count):
+        if block.exit == "next":
             self._go(number + 1, group)
+        elif block.exit == "barrier" and len(group) == w.count:
+            self._go(number + 1, group)
+            if w.races:
+                w.races.barrier()
         elif block.exit == "barrier":
             self._resume_at[group] = number + 1
             self._release()
@@ -88,7 +95,9 @@ class Batch:
         else:
             addresses = block.operand(w)
             for address in np.unique(addresses):
-                self._go(self._code.program.block_at[int(address) - CODE_BASE], group[addresses == address])
+                if (target := self._code.program.block_at.get(int(address) - CODE_BASE)) is None:
+                    raise blamed(KernelFault("it jumps to where no code starts"), self._code.program.body(number)[-1])
+                self._go(target, group[addresses == address])
 
     def _go(self, block: int, group: Array) -> None:
         if not len(group):
@@ -109,6 +118,8 @@ class Batch:
         for block in np.unique(self._resume_at[free]):
             self._ready.setdefault(int(block), []).append(np.flatnonzero(free & (self._resume_at == block)))
         self._resume_at[free] = -1
+        if self._waves.races and free[:size].any():
+            self._waves.races.barrier()
 
     def _watch_for_repetition(self) -> None:
         """Ever more rarely, compare the whole state with that of the next few iterations."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..isa.operands import EXEC, SCALAR_SLOTS
 from .memory import Array, Local, Memory
+from .races import RaceWatch
 
 ALL = slice(None)
 
@@ -38,6 +39,7 @@ class Waves:
         self.lds_base = (self.index // group_size * lds_stride)[:, None]
         self.scratch = Local(count * width * scratch_stride)
         self.scratch_base = np.arange(count * width).reshape(count, width) * scratch_stride
+        self.races: RaceWatch | None = None
         self.mode = 0
         """The MODE register. Compiled code sets it alike in every wave."""
         self.select(ALL)

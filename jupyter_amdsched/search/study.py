@@ -1,8 +1,9 @@
 """One launch's variants: built, run on copies, checked and timed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import torch
 
 from ..analysis.check import Verdict, compare
@@ -13,6 +14,7 @@ from ..capture.inputs import Inputs
 from ..capture.site import Replay
 from ..compiler.binary import Binary
 from ..errors import KernelFault, NotEmulated
+from ..pages import PAGE
 from ..report import Frozen, Launch, Timing, Variant
 from ..runs import CannotRun, Job, Outcome
 from .machines import AUTO_SECONDS, Machines, TooSlow
@@ -29,13 +31,24 @@ class Memory:
 
     inputs: Inputs
     before_hook: Inputs | None = None
+    touched: dict[int, np.ndarray] = field(default_factory=dict)
+    """Where only samples ran: the pages that they used of each large allocation, by base address."""
+
+    def note(self, outcome: Outcome) -> None:
+        for base, pages in outcome.touched.items():
+            self.touched[base] = np.union1d(self.touched.get(base, pages), pages)
 
     @property
     def size(self) -> int:
-        return self.inputs.size + (self.before_hook.size if self.before_hook else 0)
+        """Of what `kept` copies."""
+        sizes = (
+            len(self.touched[a.base]) * PAGE if a.base in self.touched else a.size for a in self.inputs.allocations
+        )
+        return sum(sizes) + (self.before_hook.size if self.before_hook else 0)
 
     def kept(self) -> "Memory":
-        return Memory(self.inputs.copied("cpu"), self.before_hook and self.before_hook.copied("cpu"))
+        inputs = Inputs(each.kept(self.touched.get(each.base)) for each in self.inputs.allocations)
+        return Memory(inputs, self.before_hook and self.before_hook.copied("cpu"), self.touched)
 
 
 class Study:
@@ -82,6 +95,7 @@ class Study:
         """On copies. Raises whatever stops it."""
         job = self._job(self.baseline, self.baseline.build.result(), memory, self.sampled)
         outcome = self._machines.runner(job.binary).run(job, seconds)
+        memory.note(outcome)
         self._record(self.baseline, Verdict("match", outcome.coverage), outcome.estimate)
         return outcome
 
@@ -118,6 +132,8 @@ class Study:
                 outcome = machines.runner(binary).run(job, seconds)
             except TooSlow:
                 outcome = machines.runner(binary).run(replace(job, sampled=True), AUTO_SECONDS)
+            if reference.touched:
+                memory.note(outcome)
             verdict = compare(reference, outcome)
             if verdict.check == "mismatch" and machines.is_erratic(reference):
                 verdict = Verdict("not-run", reason="Stock Triton's own results differ from run to run.")

@@ -23,7 +23,7 @@ def _figure(launch: Launch, traces: list[Any], axis: str, **layout: Any) -> go.F
             "height": 110 + _ROW_PIXELS * len(rows),
             "margin": {"l": 10, "r": 20, "t": 34, "b": 44},
             "barmode": "stack",
-            "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+            "legend": {"traceorder": "normal"},
             "showlegend": True,
             "xaxis": {"title": {"text": axis}, "rangemode": "tozero", "zeroline": False},
             "yaxis": {
@@ -74,10 +74,17 @@ def registers(launch: Launch) -> go.Figure | None:
     return _figure(
         launch,
         traces,
-        "vector registers per lane; each dotted line is the most that so many waves per SIMD allow",
+        "vector registers per lane",
         shapes=[{"type": "line", "x0": at, "x1": at, "y0": 0, "y1": 1, "yref": "paper", "line": line} for at in near],
         annotations=[
-            {"x": at, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False, "text": f"{steps[at]} × {at}"}
+            {
+                "x": at,
+                "y": 1,
+                "yref": "paper",
+                "yanchor": "bottom",
+                "showarrow": False,
+                "text": f"{steps[at]} wave{'s' * (steps[at] > 1)}",
+            }
             for at in near
         ],
     )
@@ -94,6 +101,5 @@ def timing(launch: Launch) -> go.Figure | None:
             traces.append(_bars(source, values, colours, f"µs {source}", error_x=errors))
     if not traces:
         return None
-    return _figure(
-        launch, traces, f"µs, {' or '.join(trace.name for trace in traces)}; grey bars did not pass their check"
-    )
+    grey = "; grey: no match" if any(each.timing and each.check != "match" for each in launch.variants) else ""
+    return _figure(launch, traces, f"µs, {' or '.join(trace.name for trace in traces)}{grey}")

@@ -60,6 +60,9 @@ def _launch(launch: Launch, listings: _Listings) -> dict[str, Any]:
                 "config": table.config_text(variant),
                 "remark": variant.error or variant.reason,
                 "findings": [{"kind": each.kind, "text": table.finding_text(each)} for each in variant.findings],
+                "ledger": table.ledger_rows(variant),
+                "preloadCost": table.preload_cost(variant, launch),
+                "recipe": variant.recipe,
                 "listings": {stage: listings.add(stage, text) for stage, text in variant.ir.items()},
             }
             for number, variant in enumerate(launch.variants)

@@ -1,9 +1,10 @@
 """A launch as a headline and a table of strings. Every view shows these, so they all say the same."""
 
+import textwrap
 from typing import NamedTuple
 
 from ..locations import CELL
-from ..report import Finding, Launch, Report, Variant
+from ..report import Finding, Launch, Report, Slot, Variant
 
 
 class Column(NamedTuple):
@@ -129,7 +130,9 @@ def headline(launch: Launch) -> str:
         if launch.best is None:
             return "Compiled, and not run."
         others = any(twin is None for twin in launch.identical_to[1:])
-        return "No variant clearly beats stock Triton." if others else "Only stock Triton's code was found."
+        if len(launch.variants) == 1:
+            return "Stock Triton's code ran."
+        return "No variant clearly beats stock Triton." if others else "Every variant has stock Triton's code."
     speedup = launch.speedup(shown)
     parts = _gains(shown, baseline)
     if speedup and shown.timing:
@@ -192,4 +195,35 @@ def details(launch: Launch) -> list[str]:
     for text, labels in remarks(launch).items():
         lines.append(text if len(labels) == len(launch.variants) else f"{', '.join(labels)}: {text}")
     declined = (each for variant in launch.variants for each in variant.findings if each.kind == "declined")
-    return [*lines, *dict.fromkeys(map(finding_text, (*launch.baseline.findings, *declined)))]
+    lines += map(finding_text, (*launch.baseline.findings, *declined))
+    lines += filter(None, (preload_cost(variant, launch) for variant in launch.variants))
+    if (number := featured(launch)) and (recipe := launch.variants[number].recipe):
+        lines.append(f"To ship {launch.labels[number]}:\n{textwrap.indent(recipe, '    ')}")
+    return list(dict.fromkeys(lines))
+
+
+def ledger_rows(variant: Variant) -> list[tuple[str, str]]:
+    def place(slot: Slot) -> str:
+        if slot.register is None:
+            return "loaded from memory"
+        return f"s{slot.register}" if slot.dwords == 1 else f"s[{slot.register}:{slot.register + slot.dwords - 1}]"
+
+    return [(place(slot), slot.holds) for slot in variant.ledger]
+
+
+def preload_cost(variant: Variant, launch: Launch) -> str | None:
+    """What reserving the queue pointer costs, against stock Triton for the same target and config."""
+    same = (v for v in launch.variants if (v.options["arch"], v.config) == (variant.options["arch"], variant.config))
+    stock = next((each for each in same if not each.changes), None)
+    if "queue_ptr" not in variant.changes or not stock or not variant.ledger:
+        return None
+
+    def preloaded(each: Variant) -> tuple[int, list[str]]:
+        slots = [(slot.register, slot) for slot in each.ledger if slot.is_argument and slot.register is not None]
+        return (slots[-1][0] + slots[-1][1].dwords - slots[0][0] if slots else 0), [slot.holds for _, slot in slots]
+
+    (before, names), (after, kept) = preloaded(stock), preloaded(variant)
+    if after == before:
+        return "queue_ptr=sgpr takes 2 SGPRs, and as many arguments are preloaded as in stock Triton."
+    lost = ", ".join(names[len(kept) :])
+    return f"queue_ptr=sgpr takes 2 SGPRs, so {before - after} fewer argument dwords are preloaded: {lost}."

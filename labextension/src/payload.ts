@@ -14,6 +14,10 @@ export interface Variant {
   config: string;
   remark: string | null;
   findings: { kind: string; text: string }[];
+  /** Where each thing is when a wave starts, and what it is. */
+  ledger: [string, string][];
+  preloadCost: string | null;
+  recipe: string | null;
   /** Stage → index into `Report.listings`. */
   listings: Record<string, number | undefined>;
 }

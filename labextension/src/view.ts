@@ -1,6 +1,7 @@
 // The one renderer of a report. The widget and the exported page each give it a host.
 import { chartPanel } from "./charts";
 import { optionControls } from "./controls";
+import { findingsPanel, ledger, shipPanel } from "./details";
 import { diffPanel } from "./diff";
 import { dropdown, h, redraw } from "./dom";
 import type { Launch, Report } from "./payload";
@@ -39,20 +40,12 @@ export interface View {
 
 const TABS = {
   Diff: diffPanel,
-  Registers: (view: View) => chartPanel(view, view.launch.figures.registers, "No variant compiled."),
+  Registers: (view: View) =>
+    h("div", {}, chartPanel(view, view.launch.figures.registers, "No variant compiled."), ledger(view)),
   Timing: (view: View) => chartPanel(view, view.launch.figures.timing, "No variant was timed."),
   Findings: findingsPanel,
+  Ship: shipPanel,
 };
-
-function findingsPanel({ launch, state }: View): HTMLElement {
-  const { findings, label } = launch.variants[state.variant];
-  if (!findings.length) return h("p", { className: "amd-muted" }, `Nothing found in ${label}.`);
-  return h(
-    "ul",
-    {},
-    ...findings.map(({ kind, text }) => h("li", {}, h("span", { className: "amd-badge" }, kind), text)),
-  );
-}
 
 function tabs({ launch, state, update }: View): HTMLElement {
   const count = launch.variants[state.variant].findings.length;

@@ -7,6 +7,7 @@ instructions that it executed.
 import base64
 import ctypes
 import gc
+import itertools
 import math
 import subprocess
 from dataclasses import dataclass
@@ -44,7 +45,10 @@ class Received:
 def disassembly(code_object):
     """The assembly that this very code object was built from."""
     entries = (stages.read(path.stem) for path in stages.folder().glob("*.stage"))
-    text = next(e["amdgcn"] for e in entries if e and "hsaco" in e and base64.b64decode(e["hsaco"]) == code_object)
+    ours = (e["amdgcn"] for e in entries if e and "hsaco" in e and base64.b64decode(e["hsaco"]) == code_object)
+    binaries = Path(triton.knobs.cache.dir).glob("*/*.hsaco")
+    tritons = (path.with_suffix(".amdgcn").read_text() for path in binaries if path.read_bytes() == code_object)
+    text = next(itertools.chain(ours, tritons))
     return text, Code(parse(text), TARGETS["gfx942"])
 
 

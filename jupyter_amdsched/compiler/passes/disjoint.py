@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ...report import Finding
 from .. import llvm, mlir
-from ..effects import Effects, access_kind, accessed_pointers, effects, pointer_origins
+from ..effects import Effects, effects
+from .buffers import BUFFER_OPERATION
 
 _EXPLICIT_BARRIER = re.compile(r"\b(gpu|ttg)\.barrier\b")
 
@@ -20,15 +21,24 @@ class Overlaps(NamedTuple):
     pairs: frozenset[tuple[int, int]]
 
 
-def promise(ttir: str, llir: str, overlaps: Overlaps) -> tuple[str, list[Finding]]:
-    """The TTIR with the promises that hold, and the reason for each that is not made."""
+class Promises(NamedTuple):
+    ttir: str
+    declined: list[Finding]
+    needs_plain_accesses: bool = False
+    """LLVM keeps a value in a register across a loop for plain loads and stores, but never for buffer intrinsics."""
+
+
+def promise(ttir: str, llir: str, overlaps: Overlaps) -> Promises:
     module, parameters = llvm.Module(llir), mlir.kernel_parameters(ttir)
     access = effects(module)
     pointers = [position for position, each in enumerate(parameters) if each.type.startswith("!tt.ptr")]
-    if access.loads_pointers:
-        return ttir, [_declined("changes nothing: the kernel loads pointers from memory, which may point anywhere")]
-    if len(pointers) != overlaps.tensors:
-        return ttir, [_declined("changes nothing: a pointer argument is no tensor, so its extent is not known")]
+    obstacles = {
+        "the kernel loads pointers from memory, which may point anywhere": access.loads_pointers,
+        "a pointer argument is no tensor, so its extent is not known": len(pointers) != overlaps.tensors,
+        "the kernel has a volatile load, so something else may write its memory": "isVolatile = true" in ttir,
+    }
+    if obstacle := next((text for text, applies in obstacles.items() if applies), None):
+        return Promises(ttir, [_declined(f"changes nothing: {obstacle}")])
     conflicts = [(pointers[a], pointers[b]) for a, b in sorted(overlaps.pairs)]
     used = access.reads | access.writes
     has_barrier = any("llvm.amdgcn.s.barrier" in line for function in module.own_functions for line in function.lines())
@@ -45,36 +55,30 @@ def promise(ttir: str, llir: str, overlaps: Overlaps) -> tuple[str, list[Finding
             declined.append(_declined(f"makes no promise for `{parameters[position].name}`: {reason}"))
         else:
             promised.append(position)
-    attributes = [list(each.attributes) for each in parameters]
-    for position in promised:
-        attributes[position].append("llvm.noalias")
-    # LLVM keeps a value in a register across a loop for plain loads and stores, but never for buffer intrinsics.
-    for position in _updated_in_loops(module.kernel) - access.shared if promised else ():
-        attributes[position] = [each for each in attributes[position] if not each.startswith("tt.pointer_range")]
-    return mlir.with_parameter_attributes(ttir, attributes), declined
+    attributes = [(*each.attributes, *["llvm.noalias"] * (n in promised)) for n, each in enumerate(parameters)]
+    can_gain = bool(promised) and not access.shared and _stores_to_one_place_in_a_loop(module.kernel)
+    return Promises(mlir.with_parameter_attributes(ttir, attributes), declined, can_gain)
 
 
 def _communication(position: int, access: Effects, has_barrier: bool, has_explicit_barrier: bool) -> str | None:
     """LLVM may move the accesses of a `noalias` pointer past barriers and locks."""
     if position not in access.writes:
-        return "it is read as volatile, so something else may write it" if position in access.shared else None
+        return "it is read atomically, so something else may write it" if position in access.shared else None
     if access.shared:
-        return "the kernel has atomic or volatile accesses, so programs may communicate through it"
+        return "the kernel has atomics, so programs may communicate through it"
     if has_explicit_barrier or (has_barrier and position in access.reads):
         return "the kernel has barriers, so threads may communicate through it"
     return None
 
 
-def _updated_in_loops(kernel: llvm.Function) -> set[int]:
-    """The arguments that one loop both reads and writes."""
-    origins, found = pointer_origins(kernel), set()
+def _stores_to_one_place_in_a_loop(kernel: llvm.Function) -> bool:
     for loop in kernel.loops():
-        touched: dict[str, set[int]] = {"r": set(), "w": set()}
-        for line in (line for block in loop.blocks for line in block.lines):
-            if (kind := access_kind(line)) in touched:
-                touched[kind].update(*(origins[pointer] for pointer in accessed_pointers(line)))
-        found |= touched["r"] & touched["w"]
-    return found
+        lines = [line for block in loop.blocks for line in block.lines]
+        varying = {llvm.result(line) for line in lines}
+        stores = (line for line in lines if llvm.callee(line).startswith(BUFFER_OPERATION + "store"))
+        if any(varying.isdisjoint(llvm.uses(" ".join(llvm.arguments(line)[1:]))) for line in stores):
+            return True
+    return False
 
 
 def _declined(text: str) -> Finding:

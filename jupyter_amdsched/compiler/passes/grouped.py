@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass, field
 
 from .. import llvm
-from .buffers import BUFFER_OPERATION, DESCRIPTOR, MAKE_DESCRIPTOR, first_lane, scalar_operands
+from .buffers import BUFFER_OPERATION, MAKE_DESCRIPTOR, first_lane, scalar_operands
 from .context import Context
 from .divergence import divergent_to_llvm
 
@@ -85,14 +85,11 @@ class _Grouper:
             for position, kind, value in list(scalar_operands(line)):
                 if value in self._divergent and value not in uniform:
                     uniform[value] = new = f"%{name}.value{len(uniform)}"
-                    if kind == DESCRIPTOR:
+                    if llvm.callee(self._definitions.get(value, "")).startswith(MAKE_DESCRIPTOR):
                         body.lines.append(_with_result(made_uniform(self._definitions[value]), new))
                     else:
-                        head.lines += [
-                            f"  {new} = {first_lane(self._module, kind, value)}",
-                            f"  {new}.same = icmp eq {kind} {new}, {value}",
-                            f"  {new}.all = and i1 {new}.same, {agreement}",
-                        ]
+                        head.lines += first_lane(self._module, kind, value, new)
+                        head.lines.append(f"  {new}.all = and i1 {new}.same, {agreement}")
                         agreement = f"{new}.all"
                 line = llvm.with_argument(line, position, f"{kind} {uniform[value]}") if value in uniform else line
             return line
@@ -123,15 +120,11 @@ class _Grouper:
         return tail
 
     def _kind(self, line: str) -> str | None:
-        """`load` or `store` for an operation that LLVM would wrap and that this pass can."""
+        """`load` or `store` for an operation that LLVM would wrap."""
         kind, _, rest = llvm.callee(line).removeprefix(BUFFER_OPERATION).partition(".")
         if kind not in ("load", "store") or "lds" in rest:
             return None
-        needed = [(type, value) for _, type, value in scalar_operands(line) if value in self._divergent]
-        is_made_here = (
-            llvm.callee(self._definitions.get(v, "")).startswith(MAKE_DESCRIPTOR) for t, v in needed if t == DESCRIPTOR
-        )
-        return kind if needed and all(is_made_here) else None
+        return kind if any(value in self._divergent for _, _, value in scalar_operands(line)) else None
 
 
 def _with_result(line: str, name: str) -> str:

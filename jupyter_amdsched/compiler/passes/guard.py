@@ -18,7 +18,8 @@ _NOTHING_FOUND = {
 
 
 def apply(context: Context, value: str) -> None:
-    written = {place: loop for loop in source_loops(context.ttir) for place in loop.places}
+    in_source = source_loops(context.ttir)
+    written = {place: loop for loop in in_source for place in loop.places}
     chosen = []
     for function in context.module.own_functions:
         successors = function.successors()
@@ -29,7 +30,7 @@ def apply(context: Context, value: str) -> None:
             places = [place for block in exits if (place := context.module.location(block.terminator))]
             origin = next((written[place] for place in places if place in written), None)
             # A loop that an atomic or a library call expands to carries the place of that operation.
-            if (origin or (written and not places)) and _is_wanted(context, value, loop, origin):
+            if (origin or (in_source and not places)) and _is_wanted(context, value, loop, origin):
                 chosen.append(loop)
     for loop in chosen:
         for latch in loop.latches:

@@ -28,7 +28,7 @@ def make_uniform(context: Context, function: llvm.Function) -> None:
                     context.decline(f"waterfall=uniform keeps this loop: {reason}.", line)
                     continue
                 name = f"%uniform.{next(numbers)}"
-                lines.append(f"  {name} = {first_lane(context.module, kind, value)}{llvm.debug_suffix(line)}")
+                lines += [each + llvm.debug_suffix(line) for each in first_lane(context.module, kind, value, name)[:-1]]
                 line = llvm.with_argument(line, position, f"{kind} {name}")
             lines.append(line)
         block.lines = lines

@@ -93,6 +93,8 @@ def _plain(decoding: Decoding, operation: Operation) -> Arithmetic:
             continue
         if high[position] and TYPES[slot.kind].itemsize != 2:
             decoding.refuse(f"op_sel on a wide operand of {opcode}")
+        if source.kind == "float" and slot.kind == "b32" and ("_dot" in opcode or "_cvt_" in opcode):
+            decoding.refuse(f"a float constant as a packed operand of {opcode}")
         bare = replace(source, neg=False, abs=False)
         if is_sdwa:
             whole = reader(bare, slot.kind if source.kind == "float" else "b32", context)

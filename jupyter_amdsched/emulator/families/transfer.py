@@ -49,6 +49,8 @@ def within(w: Waves, offsets: Array, last: Array | int) -> Array | None:
 def fetch(w: Waves, access: Access, size: int) -> Array:
     """`[wave, lane]` chunks of `size` bytes."""
     addresses = np.broadcast_to(access.addresses, w.shape)
+    if w.races and access.space is w.lds:
+        w.races.read(w.index[w.selected], addresses, access.lanes, size)
     if access.lanes is None:
         return access.space.load(addresses, size)
     values = np.zeros(w.shape, chunk(size))
@@ -59,6 +61,8 @@ def fetch(w: Waves, access: Access, size: int) -> Array:
 
 def deposit(w: Waves, access: Access, values: Array) -> None:
     addresses = np.broadcast_to(access.addresses, w.shape)
+    if w.races and access.space is w.lds:
+        w.races.write(w.index[w.selected], addresses, access.lanes, values, w.lds.data)
     if access.lanes is None:
         access.space.store(addresses, values)
     elif access.lanes.any():
