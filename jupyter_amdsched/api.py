@@ -1,6 +1,6 @@
 """The Python API."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -21,13 +21,15 @@ def open_session(settings: Settings, **details: Any) -> "Session":
 
 
 @contextmanager
-def analyse(**options: Any) -> Iterator["Session"]:
+def analyse(*, progress: Callable[[str], None] = lambda text: None, **options: Any) -> Iterator["Session"]:
     """Do for the launches in a `with` block what `%%amdsched` does for a cell. The keywords are the magic's options.
+
+    `progress` is called with a line of text while a long compile or emulation runs.
 
     >>> with analyse(guard="dot", direction=["bottomup", "bidirectional"]) as session:
     ...     attention[grid](q, k, v, out)
     >>> session.report.launches[0].best
     """
-    session = open_session(Settings.of(**options))
+    session = open_session(Settings.of(**options), progress=progress)
     with session.capturing():
         yield session
