@@ -41,8 +41,9 @@ def scheduled(kernel: Any, **options: Any) -> Any:
         twins: dict[Overlaps, Any] = {}
 
         def run(*args: Any, **kwargs: Any) -> Any:
-            in_order = (*args, *(kwargs.get(name) for name in function.arg_names[len(args) :]))
-            overlaps = overlaps_of(map(Pointer.to, tensors_in(in_order)))
+            given = dict(zip(function.arg_names, args, strict=False)) | kwargs
+            named = ((name, each) for name in function.arg_names for each in tensors_in(given.get(name)))
+            overlaps = overlaps_of([(name, Pointer.to(each)) for name, each in named])
             if overlaps not in twins:
                 twins[overlaps] = twin(overlaps)
             return twins[overlaps].run(*args, **kwargs)

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +13,7 @@ import triton
 from jupyter_amdsched import analyse
 from jupyter_amdsched.errors import CellStopped, KernelFault, NotEmulated
 from jupyter_amdsched.options import Parser
+from jupyter_amdsched.report import Launch
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -61,7 +63,7 @@ def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
         "test": item.nodeid,
         "ending": ending,
         "message": message,
-        "kernels": sorted({launch.kernel for launch in launches if not launch.baseline.error}),
+        "kernels": sorted({_identity(launch) for launch in launches if not launch.baseline.error}),
         "variants": [
             f"{launch.kernel} {label}: {each.error or each.reason}"
             for launch in launches
@@ -72,6 +74,13 @@ def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
     with open(item.config.getoption("results"), "a") as file:
         print(json.dumps(record), file=file)
     return result
+
+
+def _identity(launch: Launch) -> str:
+    """Many tests call their kernel `kernel`, so the place of its definition counts too."""
+    place = re.search(r'#loc = loc\("(?:[^"]*/)?([^"]*)":(\d+)', launch.baseline.ir["ttir"])
+    is_generated = launch.kernel.startswith("triton_")
+    return launch.kernel if is_generated or not place else f"{launch.kernel} ({place[1]}:{place[2]})"
 
 
 _ENDING = pytest.StashKey[tuple[str, str]]()

@@ -4,7 +4,7 @@ import copy
 import itertools
 import operator
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -70,11 +70,9 @@ def tensors_in(value: Any) -> list[torch.Tensor]:
     return found
 
 
-def overlaps_of(pointers: Iterable[Pointer]) -> Overlaps:
-    numbered = list(enumerate(pointers))
-    return Overlaps(
-        len(numbered), frozenset((m, n) for (m, a), (n, b) in itertools.combinations(numbered, 2) if a.overlaps(b))
-    )
+def overlaps_of(pointers: Sequence[tuple[str, Pointer]]) -> Overlaps:
+    pairs = itertools.combinations(enumerate(pointer for _, pointer in pointers), 2)
+    return Overlaps(tuple(name for name, _ in pointers), frozenset((m, n) for (m, a), (n, b) in pairs if a.overlaps(b)))
 
 
 class Argument(NamedTuple):
@@ -118,6 +116,10 @@ class Call:
     def pointers(self) -> dict[int, Pointer]:
         """By position in `arguments`."""
         return {n: each.value for n, each in enumerate(self.arguments) if isinstance(each.value, Pointer)}
+
+    @cached_property
+    def overlaps(self) -> Overlaps:
+        return overlaps_of([(self.arguments[position].name, pointer) for position, pointer in self.pointers.items()])
 
     def pointers_at(self, positions: Iterable[int]) -> list[Pointer]:
         return [self.pointers[position] for position in sorted(positions) if position in self.pointers]

@@ -1,13 +1,16 @@
 """What the options need of LLVM. It ignores an unknown attribute, strategy or flag, so that is looked up first."""
 
 import mmap
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from ..errors import OptionError
+from ..isa.targets import DEFAULT_TARGET
 from ..options import STOCK
 from . import cache as stages
 from . import triton_api
+from .pool import POOL
 
 ALLOCATOR_FLAGS = {
     "trackers": "amdgpu-use-amdgpu-trackers",
@@ -18,6 +21,18 @@ ALLOCATOR_FLAGS = {
 """These exist only as process-wide flags, so their compiles get workers of their own."""
 
 ATTRIBUTES = {"direction": "amdgpu-post-ra-direction", "strategy": "amdgpu-sched-strategy"}
+
+_PROBE = """
+define amdgpu_kernel void @probe(ptr addrspace(3) %p) {
+  %a = load volatile i32, ptr addrspace(3) %p
+  %b = load volatile i32, ptr addrspace(3) %p
+  %c = load volatile i32, ptr addrspace(3) %p
+  store volatile i32 %a, ptr addrspace(3) %p
+  store volatile i32 %b, ptr addrspace(3) %p
+  store volatile i32 %c, ptr addrspace(3) %p
+  ret void
+}
+"""
 
 
 def _needs(name: str, value: str) -> list[str]:
@@ -32,19 +47,41 @@ def require(options: Mapping[str, str]) -> None:
     """Refuse by name an option that this toolchain lacks."""
     for name, value in options.items():
         for word in _needs(name, value) if value != STOCK[name] else ():
-            if not _knows(word):
+            if not _knows(word) or (word.startswith("greedy-") and not _passes_flags_as_given()):
                 flag = name.replace("_", "-")
-                raise OptionError(f"--{flag} {value} needs {word}, which Triton {triton_api.VERSION}'s LLVM lacks.")
+                raise OptionError(f"--{flag} {value} needs {word}, which Triton {triton_api.VERSION} lacks.")
+
+
+def _remembered(question: str, answer: Callable[[], bool]) -> bool:
+    key = stages.key("feature", triton_api.identity(), question)
+    if (entry := stages.read(key)) is None:
+        stages.write(key, entry := {"answer": answer()})
+    return entry["answer"]
 
 
 @cache
 def _knows(word: str) -> bool:
-    key = stages.key("feature", triton_api.identity(), word)
-    if (entry := stages.read(key)) is None:
+    def search() -> bool:
         with (
             open(triton_api.code_generator(), "rb") as file,
             mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as library,
         ):
-            entry = {"known": library.find(word.encode() + b"\0") >= 0}
-        stages.write(key, entry)
-    return entry["known"]
+            return library.find(word.encode() + b"\0") >= 0
+
+    return _remembered(word, search)
+
+
+@cache
+def _passes_flags_as_given() -> bool:
+    """The allocator heeds its flags only if they count as given on a command line, which Triton 3.6's do not."""
+
+    def assembly(*flags: str) -> str:
+        inputs = {"llir": _PROBE, "flags": list(flags), "arch": DEFAULT_TARGET, "options": {"enable_fp_fusion": True}}
+        return POOL.run("generate", inputs, with_flags({}, flags), threading.Event())["amdgcn"]
+
+    return _remembered("flags", lambda: assembly() != assembly(ALLOCATOR_FLAGS["reverse"]))
+
+
+def with_flags(environment: dict[str, str], flags: Sequence[str]) -> dict[str, str]:
+    """A flag may stay set in its process, and workers are told apart by their environment."""
+    return environment | {"AMDSCHED_LLVM_FLAGS": ",".join(flags)} if flags else environment

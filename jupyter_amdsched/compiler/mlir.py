@@ -14,14 +14,14 @@ _FILE_LINE_COLUMN = re.compile(r'"([^"]*)":(\d+):(\d+)')
 _REFERENCE = re.compile(r"#loc\d*")
 _TRAILING_LOCATION = re.compile(r" loc\((#loc\d*)\)$")
 _LOOP = re.compile(r"(?:%\S+(?:, %\S+)* = )?scf\.(for|while)\b")
-_PARAMETER = re.compile(r'%([\w.$-]+): ([^\s<,)]+(?:<[^%{]*?>(?=[ ,)]))?)(?: \{([^}]*)\})?(?: loc\((?:"([^"]*)"\()+)?')
+_PARAMETER = re.compile(r"%([\w.$-]+): ([^\s<,)]+(?:<[^%{]*?>(?=[ ,)]))?)(?: \{([^}]*)\})?")
 _DOT = re.compile(r"= (tt\.dot|amdg(pu)?\.\w*(mfma|wmma))")
 
 
 @dataclass
 class SourceLoop:
     places: list[Place] = field(default_factory=list)
-    """Where the branches that it is lowered to say they come from. The loop statement itself is last."""
+    """Where the branches that it is lowered to say they come from. The first is in its heading."""
     has_dot: bool = False
 
 
@@ -59,7 +59,6 @@ def source_loops(text: str) -> list[SourceLoop]:
 
 
 class Parameter(NamedTuple):
-    name: str
     type: str
     attributes: tuple[str, ...]
 
@@ -71,7 +70,7 @@ def _signature(text: str) -> tuple[int, list[re.Match[str]]]:
 
 
 def kernel_parameters(text: str) -> list[Parameter]:
-    return [Parameter(m[4] or m[1], m[2], tuple(filter(None, (m[3] or "").split(", ")))) for m in _signature(text)[1]]
+    return [Parameter(m[2], tuple(filter(None, (m[3] or "").split(", ")))) for m in _signature(text)[1]]
 
 
 def with_parameter_attributes(text: str, attributes: Sequence[Sequence[str]]) -> str:

@@ -12,7 +12,7 @@ from ..locations import CELL, escape_ir_path
 from ..options import STOCK
 from . import cache, llvm, pool, triton_api
 from .binary import Binary, parse_assembly
-from .features import ALLOCATOR_FLAGS
+from .features import ALLOCATOR_FLAGS, with_flags
 from .passes import PASSES, Context, code_object, disjoint
 from .passes.disjoint import Overlaps
 from .triton_api import Specialisation
@@ -74,9 +74,7 @@ class Compiler:
             return self._stage("lower", {**inputs, **common, "gluon": specialisation.is_gluon}, environment)
 
         def generate(llir: str, flags: list[str]) -> dict[str, Any]:
-            # A flag may stay set in its process, and workers are told apart by their environment.
-            marked = environment | {"AMDSCHED_LLVM_FLAGS": ",".join(flags)} if flags else environment
-            return self._stage("generate", {"llir": llir, "flags": flags, **common}, marked)
+            return self._stage("generate", {"llir": llir, "flags": flags, **common}, with_flags(environment, flags))
 
         lowered = stock = lower(source, ("ttir", "ttgir", "llir"))
         promises = disjoint.Promises(stock["ir"]["ttir"], [])

@@ -7,7 +7,6 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
-from ..capture.call import overlaps_of
 from ..capture.site import Replay, Site, plain, replay
 from ..compiler import triton_api
 from ..compiler.binary import Binary
@@ -35,7 +34,7 @@ class Candidate:
 def candidate(compiler: Compiler, call: Replay, options: Mapping[str, str], is_guess: bool = False) -> Candidate:
     specialisation = call.call.specialisation
     try:
-        build = compiler.submit(specialisation, options, overlaps_of(call.call.pointers.values()))
+        build = compiler.submit(specialisation, options, call.call.overlaps)
     except Exception as error:
         build = _failed(error)
     return Candidate(specialisation.arch, options, call.call.config, call, build, is_guess)

@@ -1,6 +1,8 @@
 import pytest
 from support.cells import checks, variant
 
+from jupyter_amdsched.compiler import llvm
+
 LOOPS = """
 @triton.jit
 def loops(X, Out, Flag, n, B: tl.constexpr):
@@ -24,11 +26,11 @@ x = torch.randn(5, 32, 32, device="cuda", dtype=torch.float16)
 out = torch.zeros(32, 32, device="cuda", dtype=torch.bfloat16)
 loops[(1,)](x, out, torch.ones(6, device="cuda", dtype=torch.int32), 5, 32)
 """
+OLDER_PLACES = {8: 7, 16: 15}
+"""Before 3.8, Triton places these loops a line further down."""
 
 
 def guarded_lines(each):
-    from jupyter_amdsched.compiler import llvm
-
     module = llvm.Module(each.ir["llir"])
     barriers = [line for line in module.kernel.lines() if "sched.barrier" in line]
     return [place[1] for line in barriers if (place := module.location(line))]
@@ -40,7 +42,7 @@ def test_guards_land_on_the_loops_asked_for(notebook, guard, lines):
     stock, guarded = map(guarded_lines, launch.variants)
     for line in stock:
         guarded.remove(line)
-    assert {7 if line in (8, 9) else line for line in guarded} == lines
+    assert {OLDER_PLACES.get(line, line) for line in guarded} == lines
     assert checks(launch) == ["match", "match"]
 
 

@@ -41,5 +41,5 @@ def test_real_modules_print_as_they_were_read(notebook):
     ir = notebook.launch(case("routed_sum"), options="--guard off").baseline.ir
     assert str(llvm.Module(ir["llir"])) == ir["llir"]
     parameters = mlir.kernel_parameters(ir["ttir"])
-    assert [each.name for each in parameters] == ["Left", "Right", "Votes", "Out", "steps"]
+    assert [each.type for each in parameters] == ["!tt.ptr<f32>", "!tt.ptr<f32>", "!tt.ptr<i32>", "!tt.ptr<f32>", "i32"]
     assert mlir.with_parameter_attributes(ir["ttir"], [each.attributes for each in parameters]) == ir["ttir"]

@@ -111,14 +111,15 @@ def test_no_worker_outlives_a_killed_parent():
 
 
 def test_scheduler_and_allocator_settings_change_the_code_and_do_not_leak(notebook, stages_run):
-    launch = notebook.launch(case("attention"), options="--direction default,bottomup --allocator default,reverse")
+    cell = case("slow_matmuls").partition("check(depth=333")[0] + "check(depth=256, tile=128, step=64, waves_per_eu=4)"
+    launch = notebook.launch(cell, options="--direction default,bottomup --allocator default,trackers")
     assert set(checks(launch)) == {"match"}
     assert set(launch.identical_to) == {None}
     notebook.widget.add_variant(0, 0, {"strategy": "max-ilp"})
     assert variant(notebook["report"].launches[0], strategy="max-ilp").code_hash != launch.baseline.code_hash
     for path in cache.folder().iterdir():
         path.unlink()
-    assert notebook.launch(case("attention")).baseline.code_hash == launch.baseline.code_hash
+    assert notebook.launch(cell).baseline.code_hash == launch.baseline.code_hash
 
 
 def test_two_kernels_of_one_cell_can_differ(notebook):
@@ -141,6 +142,16 @@ def test_an_option_that_the_toolchain_lacks_is_refused_by_name(notebook, monkeyp
     assert "--allocator sink" in str(error)
 
 
+@pytest.mark.parametrize("allocator", ["reverse", "class-priority"])
+def test_an_allocator_setting_is_refused_or_changes_the_code(notebook, allocator):
+    source = case("attention").replace("waves_per_eu=2", "waves_per_eu=3").partition("expected =")[0]
+    if error := notebook.attempt(source, options=f"--allocator {allocator} --run off"):
+        assert triton.__version__.startswith("3.6")
+        assert f"--allocator {allocator} needs" in str(error)
+    else:
+        assert notebook["report"].launches[0].identical_to == (None, None)
+
+
 @pytest.mark.parametrize("arch", ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"])
 def test_the_main_targets_compile_as_plain_triton_does_and_run(notebook, arch):
     cell = case("matmul").replace('"matrix_instr_nonkdim": 16', "").replace("528", "80")
@@ -160,7 +171,7 @@ def test_other_targets_compile_and_their_occupancy_is_llvms(notebook):
             tl.store(X + tl.arange(0, B), x + 1)
         wide[(1,)](torch.zeros(8), 4096, num_warps=1)
     """
-    launch = notebook.launch(cell, options=f"--run off --arch {','.join(TARGETS)}")
+    launch = notebook.launch(cell, options=f"--run off --arch gfx942,{','.join(TARGETS)}")
     compiled = [each for each in launch.variants if not each.error]
     assert {"gfx908", "gfx1102", "gfx1151", "gfx1200"} <= {each.options["arch"] for each in compiled}
     for each in compiled:

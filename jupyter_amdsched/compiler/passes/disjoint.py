@@ -17,7 +17,7 @@ _EXPLICIT_BARRIER = re.compile(r"\b(gpu|ttg)\.barrier\b")
 class Overlaps(NamedTuple):
     """Of one launch, with its tensor arguments numbered in order."""
 
-    tensors: int
+    names: tuple[str, ...]
     pairs: frozenset[tuple[int, int]]
 
 
@@ -34,11 +34,12 @@ def promise(ttir: str, llir: str, overlaps: Overlaps) -> Promises:
     pointers = [position for position, each in enumerate(parameters) if each.type.startswith("!tt.ptr")]
     obstacles = {
         "the kernel loads pointers from memory, which may point anywhere": access.loads_pointers,
-        "a pointer argument is no tensor, so its extent is not known": len(pointers) != overlaps.tensors,
+        "a pointer argument is no tensor, so its extent is not known": len(pointers) != len(overlaps.names),
         "the kernel has a volatile load, so something else may write its memory": "isVolatile = true" in ttir,
     }
     if obstacle := next((text for text, applies in obstacles.items() if applies), None):
         return Promises(ttir, [_declined(f"changes nothing: {obstacle}")])
+    names = dict(zip(pointers, overlaps.names, strict=True))
     conflicts = [(pointers[a], pointers[b]) for a, b in sorted(overlaps.pairs)]
     used = access.reads | access.writes
     has_barrier = any("llvm.amdgcn.s.barrier" in line for function in module.own_functions for line in function.lines())
@@ -48,11 +49,11 @@ def promise(ttir: str, llir: str, overlaps: Overlaps) -> Promises:
             a + b - position for a, b in conflicts if position in (a, b) and {a, b} <= used and {a, b} & access.writes
         ]
         if others:
-            reason: str | None = f"it overlaps `{parameters[others[0]].name}`, and one of the two is written"
+            reason: str | None = f"it overlaps `{names[others[0]]}`, and one of the two is written"
         else:
             reason = _communication(position, access, has_barrier, bool(_EXPLICIT_BARRIER.search(ttir)))
         if reason:
-            declined.append(_declined(f"makes no promise for `{parameters[position].name}`: {reason}"))
+            declined.append(_declined(f"makes no promise for `{names[position]}`: {reason}"))
         else:
             promised.append(position)
     attributes = [(*each.attributes, *["llvm.noalias"] * (n in promised)) for n, each in enumerate(parameters)]

@@ -8,6 +8,7 @@ from ..mlir import Place, SourceLoop, source_loops
 from .context import Context
 
 _BARRIER = "  tail call void @llvm.amdgcn.sched.barrier(i32 0)"
+_HEADING = re.compile(r"\s*(for|while)\b")
 _MARK = re.compile(r"#\s*amdsched:\s*guard\s*$")
 _MATRIX_INTRINSICS = ("llvm.amdgcn.mfma", "llvm.amdgcn.wmma")
 _NOTHING_FOUND = {
@@ -44,7 +45,7 @@ def apply(context: Context, value: str) -> None:
 
 def _is_wanted(context: Context, value: str, loop: Loop[llvm.Block], origin: SourceLoop | None) -> bool:
     if value == "marked":
-        return origin is not None and _is_marked(context, origin.places[-1])
+        return origin is not None and _is_marked(context, origin.places[0])
     if value == "dot" and origin is None:
         return any(llvm.callee(line).startswith(_MATRIX_INTRINSICS) for block in loop.blocks for line in block.lines)
     return value == "all" or (origin is not None and origin.has_dot)
@@ -53,6 +54,8 @@ def _is_wanted(context: Context, value: str, loop: Loop[llvm.Block], origin: Sou
 def _is_marked(context: Context, place: Place) -> bool:
     """Whether a line of the loop's heading, which may span several, ends in the mark."""
     file, number, _ = place
+    while number > 1 and not _HEADING.match(context.source_line(file, number)):
+        number -= 1  # Before 3.8, Triton places a loop at the last expression of its heading.
     depth = 0
     while line := context.source_line(file, number):
         if _MARK.search(line):

@@ -131,3 +131,7 @@ define(
     "b32 = f32 f32",
     lambda a, b: _pair(ieee.toward_zero(a, _F16), ieee.toward_zero(b, _F16)),
 )
+
+for _i in ("i16", "u16"):
+    _limited = lambda a, b, to=TYPES[_i]: _pair(ieee.to_integer(a, to), ieee.to_integer(b, to))
+    define(f"v_cvt_pk_{_i}_f32", "b32 = f32 f32", _limited)
