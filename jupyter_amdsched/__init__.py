@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from .analysis.comparison import compare
 from .api import analyse
 from .errors import AmdschedError
 from .report import Report
@@ -12,6 +13,7 @@ __all__ = [
     "AmdschedError",
     "Report",
     "analyse",
+    "compare",
     "load",
     "load_ipython_extension",
     "scheduled",

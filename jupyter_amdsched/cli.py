@@ -6,21 +6,31 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
+from .analysis.comparison import compare
 from .api import open_session
 from .errors import AmdschedError, CellStopped, OptionError
 from .options import Parser
 from .patching import patched
+from .report import Report
+from .storage import load
 from .tracebacks import without_own_frames
 from .view.progress import terminal_progress
 
-OK, FAILED, BAD_USAGE, MISMATCH, INTERRUPTED = 0, 1, 2, 3, 130
+OK, FAILED, BAD_USAGE, MISMATCH, REGRESSION, INTERRUPTED = 0, 1, 2, 3, 4, 130
 
 
 def _parser() -> Parser:
-    parser = Parser("amdsched", "Run a Triton script, and compile, check and time its launches for AMD GPUs.")
+    parser = Parser(
+        "amdsched",
+        "Run a Triton script, and compile, check and time its launches for AMD GPUs. "
+        "'amdsched compare BEFORE.json AFTER.json' compares two saved reports.",
+    )
     parser.add_argument("file", metavar="FILE.py", type=Path)
     parser.add(
         "-o", dest="output", metavar="PATH", help="save the report: as a page if PATH ends in .html, else as JSON"
+    )
+    parser.add(
+        "--against", metavar="REPORT", help="compare with a saved report, and fail on a new spill or a lost wave"
     )
     parser.add("--help", action="help", help="show this message")
     parser.add("-h", action="help", help="the same")
@@ -38,7 +48,12 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _run(words: Sequence[str]) -> int:
+    if words and words[0] == "compare":
+        if len(words) != 3:
+            raise OptionError("compare takes two saved reports: amdsched compare BEFORE.json AFTER.json")
+        return _compared(load(words[1]), load(words[2]))
     settings, arguments = _parser().read(words)
+    earlier = load(arguments.against) if arguments.against else None
     script = arguments.file.resolve()
     if not script.is_file():
         raise OptionError(f"There is no file {arguments.file}.")
@@ -66,4 +81,9 @@ def _run(words: Sequence[str]) -> int:
     if output:
         report.save(output)
     mismatch = any(variant.check == "mismatch" for launch in report.launches for variant in launch.variants)
-    return status or (MISMATCH if mismatch else OK)
+    return status or (MISMATCH if mismatch else _compared(earlier, report) if earlier else OK)
+
+
+def _compared(before: Report, after: Report) -> int:
+    print(comparison := compare(before, after))
+    return REGRESSION if comparison.regressed else OK

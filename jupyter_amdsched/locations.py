@@ -2,11 +2,19 @@
 
 import codecs
 import re
+from collections.abc import Iterable
+from typing import NamedTuple
 
 CELL = "<cell>"
 """The name of the running cell in compiled code and reports. Jupyter's own name for it changes at each restart."""
 
 _LIBRARY = re.compile(r"/triton/(language|experimental)/")
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    column: int
 
 
 def is_library_file(path: str) -> bool:
@@ -27,3 +35,8 @@ def unescape_ir_path(literal: str) -> str:
 def escape_ir_path(path: str) -> str:
     plain = {byte: chr(byte) for byte in range(32, 127)} | {ord("\\"): "\\\\", ord('"'): "\\22"}
     return "".join(plain.get(byte, f"\\{byte:02X}") for byte in path.encode())
+
+
+def users_frame(frames: Iterable[Place]) -> Place | None:
+    """The innermost of a chain of inlined calls that is outside Triton's own library."""
+    return next((each for each in frames if not is_library_file(each.file)), None)

@@ -1,14 +1,16 @@
 """Results: plain, immutable and free of tensor contents."""
 
+import math
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from .errors import AmdschedError
 from .options import STOCK
+from .timing.statistics import ratio_interval
 
 STAGES = ("ttir", "ttgir", "llir", "amdgcn")
 
@@ -51,6 +53,44 @@ class Resources:
     """Waves per SIMD, given registers, LDS and the size of a workgroup."""
     waterfall_loops: int
     instructions: int
+    occupancy_limiter: str
+    """`VGPRs`, `SGPRs`, `LDS`, `waves_per_eu` or `hardware`."""
+    occupancy_step: str | None
+    """What would give more waves, such as "9 fewer VGPRs give 3 waves"."""
+
+
+@dataclass(frozen=True)
+class Holder:
+    """Vector registers that are live at the peak of pressure for one purpose."""
+
+    name: str
+    registers: int
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Pressure:
+    """The registers that are live at each instruction."""
+
+    vgprs: tuple[int, ...] = field(repr=False)
+    agprs: tuple[int, ...] = field(repr=False)
+    sgprs: tuple[int, ...] = field(repr=False)
+    peak: int
+    """The index of the instruction with the most vector registers."""
+    holders: tuple[Holder, ...]
+
+
+@dataclass(frozen=True)
+class LoopSummary:
+    first: int
+    last: int
+    """The indices of its first and last instruction."""
+    depth: int
+    mix: Frozen[int]
+    """How many instructions of each kind it holds, those of inner loops included."""
+    file: str | None = None
+    line: int | None = None
 
 
 @dataclass(frozen=True)
@@ -60,11 +100,46 @@ class Timing:
     uncertainty: float
     """In microseconds, either way, for comparing this time with another variant's."""
     samples: tuple[float, ...] = field(default=(), repr=False)
-    """Each measured run, in microseconds."""
+    """Each measured run in microseconds, in the order of the rounds that the variants shared."""
+    error: float | None = None
+    """Of an estimate: the model's median relative error on this target, or None if that was never scored."""
 
     def __str__(self) -> str:
         digits = 2 if self.microseconds < 10 else 1 if self.microseconds < 1000 else 0
-        return f"{self.microseconds:,.{digits}f} µs {self.source}"
+        return f"{self.microseconds:,.{digits}f} µs {self.source}" + (f" ±{self.error:.0%}" if self.error else "")
+
+
+@dataclass(frozen=True)
+class LineCycles:
+    file: str | None
+    line: int | None
+    cycles: Frozen[float]
+    """By kind: `matrix`, `vector`, `scalar`, `lds`, `memory`, `spill` and `barrier`."""
+
+
+@dataclass(frozen=True)
+class Span:
+    kind: str
+    cycles: int
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The cycle model's account of an average wave. All of it is estimated."""
+
+    lines: tuple[LineCycles, ...]
+    timeline: tuple[Span, ...]
+    """One iteration of the hot loop."""
+    flops: float
+    bytes: float
+    """Of the whole grid."""
+    peak_tflops: float
+    peak_tb_s: float
+
+    @property
+    def cycles(self) -> dict[str, float]:
+        kinds = {kind for each in self.lines for kind in each.cycles}
+        return {kind: sum(each.cycles.get(kind, 0) for each in self.lines) for kind in sorted(kinds)}
 
 
 @dataclass(frozen=True)
@@ -73,6 +148,8 @@ class Finding:
     message: str
     file: str | None = None
     line: int | None = None
+    fixes: tuple[Frozen[Any], ...] = ()
+    """Options or config values to try, each as keywords for `Session.add_variant`."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +178,9 @@ class Variant:
     findings: tuple[Finding, ...] = ()
     code_hash: str | None = field(default=None, repr=False)
     """Equal for variants whose machine code is the same."""
+    profile: Profile | None = field(default=None, repr=False)
+    pressure: Pressure | None = field(default=None, repr=False)
+    loops: tuple[LoopSummary, ...] = field(default=(), repr=False)
     ledger: tuple[Slot, ...] = field(default=(), repr=False)
     recipe: str | None = field(default=None, repr=False)
     """The lines that reproduce it in a plain script."""
@@ -122,6 +202,25 @@ class Variant:
         return {name: value for name, value in self.options.items() if value != STOCK.get(name, value)}
 
 
+class Speedup(NamedTuple):
+    """A ratio in its interval, which for measured times is a 95% confidence interval."""
+
+    low: float
+    ratio: float
+    high: float
+
+    @property
+    def is_clear(self) -> bool:
+        return not self.low <= 1 <= self.high
+
+
+@dataclass(frozen=True)
+class SourceLine:
+    file: str
+    line: int
+    text: str
+
+
 @dataclass(frozen=True)
 class Launch:
     kernel: str
@@ -129,32 +228,38 @@ class Launch:
     variants: tuple[Variant, ...]
     """The baseline comes first."""
     notes: tuple[str, ...] = ()
+    source: tuple[SourceLine, ...] = field(default=(), repr=False)
+    """The lines of the user's code that the compiled code refers to."""
+    names: tuple[str, ...] = ()
+    """Labels for variants that come from different reports."""
 
     @property
     def baseline(self) -> Variant:
         return self.variants[0]
 
-    def speedup(self, variant: Variant) -> float | None:
+    def speedup(self, variant: Variant) -> Speedup | None:
         """The baseline's time over this variant's, where the two have the same target and source of time."""
         ours, theirs = variant.timing, self.baseline.timing
-        if not ours or not theirs or ours.source != theirs.source:
+        if (
+            not ours
+            or not theirs
+            or ours.source != theirs.source
+            or variant.options["arch"] != self.baseline.options["arch"]
+        ):
             return None
-        same_target = variant.options["arch"] == self.baseline.options["arch"]
-        return theirs.microseconds / ours.microseconds if same_target else None
-
-    def differs_clearly(self, variant: Variant) -> bool:
-        """Whether its time and the baseline's lie further apart than their combined uncertainty."""
-        ours, theirs = variant.timing, self.baseline.timing
-        if not ours or not theirs or self.speedup(variant) is None:
-            return False
-        return abs(ours.microseconds - theirs.microseconds) > abs(complex(ours.uncertainty, theirs.uncertainty))
+        if ours.samples and len(ours.samples) == len(theirs.samples):
+            return Speedup(*ratio_interval(theirs.samples, ours.samples))
+        ratio = theirs.microseconds / ours.microseconds
+        spread = 1 + math.hypot(*(each.uncertainty / each.microseconds for each in (ours, theirs)))
+        return Speedup(ratio / spread, ratio, ratio * spread)
 
     @cached_property
     def best(self) -> Variant | None:
         """The fastest variant that passed its check: the baseline unless the gain is clear, None if nothing ran."""
         if self.baseline.check != "match":
             return None
-        gains = [(self.speedup(v) or 0, v) for v in self.variants if v.check == "match" and self.differs_clearly(v)]
+        speedups = ((self.speedup(each), each) for each in self.variants if each.check == "match")
+        gains = [(speedup.ratio, each) for speedup, each in speedups if speedup and speedup.low > 1]
         return max([(1.0, self.baseline), *gains], key=lambda pair: pair[0])[1]
 
     @cached_property
@@ -168,7 +273,7 @@ class Launch:
             parts |= {name: "default" for name in base if name not in own}
             return " ".join(f"{name}={value}" for name, value in parts.items()) or "stock"
 
-        return tuple(map(label, self.variants))
+        return self.names or tuple(map(label, self.variants))
 
     @cached_property
     def identical_to(self) -> tuple[int | None, ...]:

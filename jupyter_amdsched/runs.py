@@ -12,6 +12,7 @@ from .capture.inputs import Allocation, Inputs
 from .compiler.binary import Binary
 from .errors import AmdschedError
 from .report import Timing
+from .timing.trace import Trace
 
 
 class CannotRun(AmdschedError):
@@ -46,7 +47,8 @@ class Outcome:
     job: Job
     outputs: list[Output]
     coverage: float = 1.0
-    estimate: Timing | None = None
+    trace: Trace | None = None
+    """From the emulator."""
     seconds: float = 0.0
     """How long the run took here."""
     printed: str = ""

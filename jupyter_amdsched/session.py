@@ -19,7 +19,7 @@ from .compiler.pipeline import Compiler
 from .errors import AmdschedError, CellStopped, EmulatorError, KernelFault, NotEmulated, OptionError, ToolchainError
 from .isa.targets import DEFAULT_TARGET, TARGETS
 from .options import Settings, single_values, suggest
-from .report import Report
+from .report import Frozen, Report
 from .runs import CannotRun, Job, Outcome
 from .search import plan
 from .search.machines import AUTO_SECONDS, Machines, TooSlow
@@ -101,17 +101,26 @@ class Session:
             choices = suggest(name, sorted(self._settable))
             raise OptionError(f"--set {name}: no launch has such a constexpr or option. {choices}")
 
-    def add_variant(self, launch: int = 0, like: int = 0, **options: Any) -> Report:
-        """Add the variant that is like one of a launch's but for these options, and give the new report."""
+    def add_variant(self, launch: int = 0, like: int = 0, **changes: Any) -> Report:
+        """Add the variant that is like one of a launch's but for these changes, and give the new report.
+
+        A change is a compiler option, or a config that one of that variant's findings suggests.
+        """
         study = [study for study in self._studies if study.launch()][launch]
         model = [each for each in study.candidates if each in study.variants][like]
-        wanted = {**model.options, **single_values(options)}
-        features.require(wanted)
-        if model.replay is None:
+        if (replay := model.replay) is None:
             raise AmdschedError("Triton refused that config, so no option can be tried on it.")
-        if not any(each.replay is model.replay and each.options == wanted for each in study.variants):
+        config = Frozen({name: changes.pop(name) for name in list(changes) if name in self._settable})
+        if config and (replay := study.offers.get((replay, config))) is None:
+            raise OptionError(f"Run the cell with {' '.join(f'--set {k}={v}' for k, v in config.items())} to try that.")
+        wanted = {**model.options, **single_values(changes)}
+        features.require(wanted)
+        if not any(
+            (each.arch, each.config, each.options) == (model.arch, replay.call.config, wanted)
+            for each in study.variants
+        ):
             try:
-                study.candidates.append(added := plan.candidate(self._compiler, model.replay, wanted))
+                study.candidates.append(added := plan.candidate(self._compiler, replay, wanted))
                 if study.not_run or study not in _kept:
                     study.leave_unrun(study.not_run or _NOT_KEPT, [added])
                 else:
@@ -180,6 +189,12 @@ class Session:
         study = Study(name, plan.plan(site, self.settings, self.binder, self._compiler), self._machines)
         study.sampled = self.settings.run == "sample"
         self._studies.append(study)
+        try:
+            return self._study(study, site)
+        finally:
+            study.offers.update(plan.offers(site, study.variants, self.binder))
+
+    def _study(self, study: Study, site: Site) -> Binary:
         if not study.describe(study.baseline):
             study.leave_unrun("The baseline did not launch, so there is no result to check against.")
             self._machines.load(study.baseline.build.result())  # Raises what Triton would.

@@ -7,10 +7,11 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, get_args, get_origin
 
 from .errors import ReportFileError
-from .report import Finding, Frozen, Launch, Report, Resources, Slot, Timing, Variant
+from .report import Frozen, Report, Variant
 
 FORMAT = "jupyter_amdsched report"
 VERSION = 1
@@ -24,7 +25,7 @@ def save(report: Report, path: str | os.PathLike[str]) -> None:
 
         text = render(report)
     else:
-        text = json.dumps(to_json(report), indent=1)
+        text = json.dumps(to_json(report))
     partial = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
         partial.write_text(text, encoding="utf-8")
@@ -73,26 +74,18 @@ def to_json(report: Report) -> dict[str, Any]:
 
 
 def from_json(document: Mapping[str, Any]) -> Report:
-    def build(kind: Any, data: Mapping[str, Any] | None, **parts: Any) -> Any:
-        if data is None:
-            return None
-        plain = {name: tuple(value) if isinstance(value, list) else value for name, value in data.items()}
-        return kind(**plain | parts)
+    """A field that a file lacks has its default."""
 
-    def variant(data: Mapping[str, Any]) -> Variant:
-        return build(
-            Variant,
-            data,
-            options=Frozen(data["options"]),
-            config=Frozen(data["config"]),
-            ir=Frozen({stage: document["listings"][number] for stage, number in data["ir"].items()}),
-            resources=build(Resources, data["resources"]),
-            timing=build(Timing, data["timing"]),
-            ledger=tuple(build(Slot, each) for each in data["ledger"]),
-            code_object=base64.b64decode(data["code_object"]),
-            findings=tuple(build(Finding, each) for each in data["findings"]),
-        )
+    def decode(kind: Any, data: Any) -> Any:
+        if isinstance(kind, UnionType):
+            return None if data is None else decode(get_args(kind)[0], data)
+        if kind is Variant:
+            data = data | {"ir": {stage: document["listings"][number] for stage, number in data["ir"].items()}}
+        if isinstance(kind, type) and is_dataclass(kind):
+            return kind(**{each.name: decode(each.type, data[each.name]) for each in fields(kind) if each.name in data})
+        if get_origin(kind) is tuple:
+            item = get_args(kind)[0]
+            return tuple(data) if item in (int, float, str) else tuple(decode(item, each) for each in data)
+        return Frozen(data) if get_origin(kind) is Frozen else base64.b64decode(data) if kind is bytes else data
 
-    data = document["report"]
-    launches = (build(Launch, each, variants=tuple(map(variant, each["variants"]))) for each in data["launches"])
-    return build(Report, data, launches=tuple(launches))
+    return decode(Report, document["report"])

@@ -9,7 +9,7 @@ from ..compiler.binary import Binary
 _ROUNDS_TO = re.compile(
     r"(?:arith\.(?:add|sub|mul|div|trunc)f|tt\.fp_to_fp|tt\.dot) [^\n]*?(b?f16|f8E[45])[^ \n]*(?:, #\w+>)? loc"
 )
-_REDUCED_DOT = re.compile(r"inputPrecision = (tf32|bf16x3)")
+_REDUCED_DOT = re.compile(r"inputPrecision = (tf32|bf16x3) : tensor<[\dx]+f32")
 _EPSILONS = {"f16": 2.0**-10, "bf16": 2.0**-7, "f8E4": 2.0**-3, "f8E5": 2.0**-2}
 _ROUNDING_ULPS = 2
 _REDUCTION_ULPS = 256

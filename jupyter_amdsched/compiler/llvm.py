@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..graphs import Loop, natural_loops
-from ..locations import unescape_ir_path
+from ..locations import Place, unescape_ir_path
 
 LIBRARY_PREFIXES = ("__ocml_", "__ockl_", "__assert", "__triton_assert")
 
@@ -141,6 +141,7 @@ class Function:
 class Module:
     def __init__(self, text: str) -> None:
         self._parts: list[str | Function] = []
+        self._frames: dict[str, tuple[Place, ...]] = {}
         function = None
         for line in text.split("\n"):
             if function is None:
@@ -192,17 +193,21 @@ class Module:
         before_attributes = r" #\d+" if own else r"(?=( !dbg !\d+)? \{$)"
         function.header = re.sub(before_attributes, f" #{number}", function.header, count=1)
 
-    def location(self, line: str) -> tuple[str, int, int] | None:
-        """File, line and column of an instruction, before any inlining."""
+    def frames(self, line: str) -> tuple[Place, ...]:
+        """Where an instruction was written, and then each call that it was inlined through."""
         debug = _DEBUG.search(line)
-        if not debug:
-            return None
-        node = self._metadata[debug[1]]
-        scope = self._metadata[_field(node, "scope")]
-        file = self._metadata[_field(scope, "file")]
-        path = posixpath.join(*(unescape_ir_path(_field(file, key).strip('"')) for key in ("directory", "filename")))
-        number = int(_field(node, "line") or 0)
-        return (path, number, int(_field(node, "column") or 0)) if number else None
+        return self._resolve(debug[1]) if debug else ()
+
+    def _resolve(self, number: str) -> tuple[Place, ...]:
+        if number not in self._frames:
+            node = self._metadata[number]
+            frames = self._resolve(caller) if (caller := _field(node, "inlinedAt")) else ()
+            if (line := int(_field(node, "line") or 0)) and "DILocation" in node:
+                file = self._metadata[_field(self._metadata[_field(node, "scope")], "file")]
+                parts = (unescape_ir_path(_field(file, key).strip('"')) for key in ("directory", "filename"))
+                frames = (Place(posixpath.join(*parts), line, int(_field(node, "column") or 0)), *frames)
+            self._frames[number] = frames
+        return self._frames[number]
 
     @cached_property
     def _metadata(self) -> dict[str, str]:

@@ -1,61 +1,115 @@
-"""What this package reads from Triton's MLIR text: the user's loops and the kernel's parameters."""
+"""A small model of Triton's MLIR text: operations, what they use, the loops around them and where they came from."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..locations import unescape_ir_path
-
-Place = tuple[str, int, int]
+from ..locations import Place, unescape_ir_path
 
 _ALIAS = re.compile(r"^(#loc\d*) = loc\((.*)\)$", re.MULTILINE)
 _FILE_LINE_COLUMN = re.compile(r'"([^"]*)":(\d+):(\d+)')
 _REFERENCE = re.compile(r"#loc\d*")
 _TRAILING_LOCATION = re.compile(r" loc\((#loc\d*)\)$")
-_LOOP = re.compile(r"(?:%\S+(?:, %\S+)* = )?scf\.(for|while)\b")
+_VALUE = re.compile(r"%[\w.$-]+")
+_STATEMENT = re.compile(r'(?:(%[^=]*) = )?"?([a-z]\w*\.[\w.]+)')
+_CARRIED = re.compile(r"(%[\w.$-]+) = (%[\w.$-]+)")
+_SHAPED = re.compile(r"(?:tensor|memdesc)<((?:\d+x)+)(?:!tt\.ptr<)?([a-z]+)(\d+)")
 _PARAMETER = re.compile(r"%([\w.$-]+): ([^\s<,)]+(?:<[^%{]*?>(?=[ ,)]))?)(?: \{([^}]*)\})?")
-_DOT = re.compile(r"= (tt\.dot|amdg(pu)?\.\w*(mfma|wmma))")
 
 
-@dataclass
-class SourceLoop:
-    places: list[Place] = field(default_factory=list)
-    """Where the branches that it is lowered to say they come from. The first is in its heading."""
-    has_dot: bool = False
+class Locations:
+    def __init__(self, text: str) -> None:
+        self._aliases = dict(_ALIAS.findall(text))
+        self._known: dict[str, tuple[Place, ...]] = {}
 
-
-def source_loops(text: str) -> list[SourceLoop]:
-    aliases = dict(_ALIAS.findall(text))
-
-    def place(line: str) -> list[Place]:
+    def frames(self, line: str) -> tuple[Place, ...]:
+        """Where a line's operation was written, and then each call that it was inlined through."""
         match = _TRAILING_LOCATION.search(line)
-        definition = aliases.get(match[1], "") if match else ""
-        # A name wraps its location, and a call site gives the callee's first.
-        while not (found := _FILE_LINE_COLUMN.match(definition)):
-            if not (reference := _REFERENCE.search(definition)):
-                return []
-            definition = aliases[reference[0]]
-        return [(unescape_ir_path(found[1]), int(found[2]), int(found[3]))]
+        return self._resolve(match[1]) if match else ()
 
-    loops: list[SourceLoop] = []
-    open_loops: list[tuple[int, SourceLoop]] = []
-    for line in text.split("\n"):
-        statement = line.lstrip()
-        indent = len(line) - len(statement)
-        if _LOOP.match(statement):
-            loops.append(SourceLoop())
-            open_loops.append((indent, loops[-1]))
-        elif not open_loops:
-            continue
-        elif statement.startswith("scf.condition"):
-            open_loops[-1][1].places += place(line)
-        elif indent == open_loops[-1][0] and statement.startswith("}") and not statement.endswith("{"):
-            open_loops.pop()[1].places += place(line)
-        elif _DOT.search(statement):
-            for _, loop in open_loops:
-                loop.has_dot = True
-    return loops
+    def _resolve(self, alias: str) -> tuple[Place, ...]:
+        if alias not in self._known:
+            definition = self._aliases.get(alias, "")
+            if found := _FILE_LINE_COLUMN.match(definition):
+                self._known[alias] = (Place(unescape_ir_path(found[1]), int(found[2]), int(found[3])),)
+            else:  # A name wraps its location, and a call site gives the callee's first.
+                self._known[alias] = tuple(
+                    each for part in _REFERENCE.findall(definition) for each in self._resolve(part)
+                )
+        return self._known[alias]
+
+
+@dataclass(eq=False)
+class Operation:
+    name: str
+    """Such as `tt.load`. A parameter of the kernel is an `argument`, and a value that a loop passes on is `carried`."""
+    text: str = ""
+    operands: list["Operation"] = field(default_factory=list)
+    loops: tuple["Operation", ...] = ()
+    """Those around it, outermost first."""
+    frames: tuple[Place, ...] = ()
+    position: int = 0
+    """Of an argument."""
+
+    @property
+    def shapes(self) -> list["Shape"]:
+        """Of each tensor or buffer type in its text."""
+        return [
+            Shape(tuple(map(int, sizes.split("x")[:-1])), kind, int(bits))
+            for sizes, kind, bits in _SHAPED.findall(self.text)
+        ]
+
+
+class Shape(NamedTuple):
+    sizes: tuple[int, ...]
+    kind: str
+    bits: int
+
+    @property
+    def bytes(self) -> int:
+        return math.prod(self.sizes) * self.bits // 8
+
+    def __str__(self) -> str:
+        return f"{'×'.join(map(str, self.sizes))} {self.kind}{self.bits}"
+
+
+def operations(text: str) -> list[Operation]:
+    locations, found = Locations(text), []
+    values: dict[str, Operation] = {}
+    regions: list[tuple[Operation, list[Operation]]] = []
+    for line in map(str.strip, text.split("\n")):
+        if line.startswith("}"):
+            if regions and not line.endswith("{"):
+                regions.pop()[0].frames = locations.frames(line)
+        elif match := _STATEMENT.match(line):
+            loops = tuple(each for each, _ in regions if each.name in ("scf.for", "scf.while"))
+            found.append(operation := Operation(match[2], line, [], loops, locations.frames(line)))
+            rest, carried = line[match.end() :], []
+            if operation.name == "tt.func":
+                kind = "argument" if rest.startswith(" public") else "parameter"
+                values = {
+                    f"%{m[1]}": Operation(kind, m[0], position=n) for n, m in enumerate(_PARAMETER.finditer(rest))
+                }
+            else:
+                for name, first in _CARRIED.findall(rest) if operation.name.startswith("scf.") else ():
+                    values[name] = Operation("carried", operands=[values[first]] if first in values else [])
+                    carried.append(values[name])
+                operation.operands = [values[name] for name in _VALUE.findall(rest) if name in values]
+            if operation.name == "scf.yield" and regions:
+                owner, passed_on = regions[-1]
+                owner.operands += operation.operands
+                for each, value in zip(passed_on[owner.name == "scf.for" :], operation.operands, strict=False):
+                    each.operands.append(value)
+            values.update(dict.fromkeys(_VALUE.findall(match[1] or ""), operation))
+            if line.endswith("{"):
+                regions.append((operation, carried))
+    return found
+
+
+def is_dot(operation: Operation) -> bool:
+    return operation.name.startswith("tt.dot")
 
 
 class Parameter(NamedTuple):

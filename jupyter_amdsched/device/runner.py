@@ -12,10 +12,10 @@ from ..compiler import triton_api
 from ..compiler.effects import LOADED
 from ..report import Timing
 from ..runs import CannotRun, Job, Outcome, Output
-from ..timing.statistics import summarise
+from ..timing.statistics import median_interval
 
 _WARM_UP_ROUNDS = 2
-_MIN_ROUNDS, _MAX_ROUNDS = 9, 60
+_MIN_ROUNDS, _MAX_ROUNDS = 9, 100
 _MICROSECONDS_PER_VARIANT = 200_000
 
 
@@ -79,7 +79,12 @@ class Device:
 
         slowest = max(samples[-1] for samples in rounds(_WARM_UP_ROUNDS))
         count = min(max(int(_MICROSECONDS_PER_VARIANT / max(slowest, 1)), _MIN_ROUNDS), _MAX_ROUNDS)
-        return [summarise(samples) for samples in rounds(count)]
+        return [_timing(samples) for samples in rounds(count)]
+
+
+def _timing(samples: list[float]) -> Timing:
+    low, middle, high = median_interval(samples)
+    return Timing(middle, "measured", max(middle - low, high - middle), tuple(samples))
 
 
 def refuse_unsafe(job: Job) -> None:

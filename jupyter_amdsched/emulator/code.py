@@ -177,10 +177,7 @@ def _lay_out(program: Program, symbols: dict[str, int]) -> Region:
 
 def _schedule_order(program: Program) -> list[int]:
     """A rank per block, such that running the lowest first brings waves that parted together again."""
-    depth = [0] * len(program.blocks)
-    for loop in flow.loops(program):
-        for block in loop.blocks:
-            depth[block] += 1
+    depth = flow.depths(program)
     # What is visited first is ranked last, so a loop's exits come after its body.
     graph = {block: sorted(after, key=lambda b: (depth[b], -b)) for block, after in flow.successors(program).items()}
     rank = [block - len(depth) for block in graph]  # Called functions go before their callers.

@@ -17,6 +17,7 @@ from .families.vector_memory import SWIZZLED
 from .memory import Array, Memory, Region
 from .races import RaceWatch
 from .scheduler import Batch
+from .tracing import Tracer
 from .waves import Waves
 
 _PACKET_BASE, _KERNARG_BASE = 0xF200_0000_0000, 0xF300_0000_0000
@@ -64,7 +65,9 @@ class Dispatch:
             Region("the kernel's arguments", _KERNARG_BASE, np.frombuffer(self._kernarg(), np.uint8)),
         ]
 
-    def run(self, memory: Memory, workgroups: Sequence[int], progress: Callable[[int], None]) -> list[int]:
+    def run(
+        self, memory: Memory, workgroups: Sequence[int], progress: Callable[[int], None], tracer: Tracer | None = None
+    ) -> list[int]:
         """Run these workgroups, numbered with x fastest, and give the number of waves that ran each block.
 
         `progress` is called often, with the number of workgroups done.
@@ -89,6 +92,7 @@ class Dispatch:
                     start, starts = starts[0], starts[1:]
                     numbers = np.array(workgroups[start : start + size])
                     waves = self._waves(memory, numbers)
+                    waves.tracer = None if start else tracer
                     if start == 0 and self.waves > 1:
                         waves.races = RaceWatch(self.lds_bytes, self.waves)
                     batch = Batch(self.code, waves, counts, tick)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -12,10 +12,10 @@ from ..capture.call import plain_torch
 from ..capture.inputs import Allocation, Inputs, live_memory
 from ..errors import EmulatorError, KernelFault
 from ..runs import Job, Outcome, Output
-from ..timing.model import estimate
 from .code import Code
 from .dispatch import Dispatch, sample
 from .memory import Memory, Region, SparseRegion
+from .tracing import Tracer
 
 _SETTLED_SECONDS = 1.0
 """How long to run before trusting a projection of the rest."""
@@ -72,9 +72,10 @@ class Emulator:
         regions = _Regions(job)
         resolve = regions.resolve if binary.effects.loads_pointers else None
         memory = Memory([*regions.allocations, *dispatch.system_regions()], resolve)
+        tracer = Tracer(binary.program, binary.target, binary.waves) if timed else None
         try:
             counts = dispatch.run(
-                memory, workgroups, self._watch(binary.program.kernel, len(workgroups), started, seconds)
+                memory, workgroups, self._watch(binary.program.kernel, len(workgroups), started, seconds), tracer
             )
         except KernelFault as fault:
             fault.printed = dispatch.printed
@@ -88,9 +89,10 @@ class Emulator:
                 content, written = (torch.from_numpy(each[: allocation.size]) for each in (region.copy, region.written))
                 outcome.outputs.append(Output(allocation, content, written.view(torch.bool), pages=pages))
         outcome.printed = dispatch.printed
-        if timed:
-            moved = sum(min(region.traffic / outcome.coverage, len(region.original)) for region in regions.allocations)
-            outcome.estimate = estimate(binary, [count / len(workgroups) for count in counts], total, moved)
+        if tracer:
+            outcome.trace = trace = tracer.trace
+            trace.counts = [count / (len(workgroups) * binary.waves) for count in counts]
+            trace.footprint = sum(min(region.traffic / outcome.coverage, size) for region, size in regions.spans())
         return outcome
 
     def _watch(self, kernel: str, total: int, started: float, limit: float | None) -> Callable[[int], None]:
@@ -119,6 +121,12 @@ class _Regions:
         self.allocations: dict[Region, Allocation] = {}
         for allocation in job.inputs.allocations:
             self._add(allocation)
+
+    def spans(self) -> Iterator[tuple[Region, int]]:
+        """Each region, with the bytes that the arguments in it cover."""
+        for region, allocation in self.allocations.items():
+            views = {(p.address, p.end) for p in self._job.call.pointers.values() if allocation.holds(p.address)}
+            yield region, min(sum(end - start for start, end in views) or allocation.size, allocation.size)
 
     def resolve(self, address: int) -> Region | None:
         """A tensor that is no argument joins the inputs, so that it is kept and compared with them."""

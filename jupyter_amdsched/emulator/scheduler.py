@@ -65,7 +65,11 @@ class Batch:
             self._counts[number] += len(group)
             block = code.block(number)
             self._waits[group] = code.waits.follow(number, self._waits[group])
+            if tracer := w.tracer:
+                tracer.enter(number, group)
             for step, instruction in block.steps:
+                if tracer:
+                    tracer.row = instruction.row
                 try:
                     step(w)
                 except (KernelFault, NotEmulated) as error:

@@ -7,6 +7,7 @@ import numpy as np
 from ..isa.operands import EXEC, SCALAR_SLOTS
 from .memory import Array, Local, Memory
 from .races import RaceWatch
+from .tracing import Tracer
 
 ALL = slice(None)
 
@@ -40,6 +41,7 @@ class Waves:
         self.scratch = Local(count * width * scratch_stride)
         self.scratch_base = np.arange(count * width).reshape(count, width) * scratch_stride
         self.races: RaceWatch | None = None
+        self.tracer: Tracer | None = None
         self.mode = 0
         """The MODE register. Compiled code sets it alike in every wave."""
         self.select(ALL)

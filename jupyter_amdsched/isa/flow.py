@@ -50,6 +50,13 @@ def loops(program: Program) -> list[Loop[int]]:
     return found
 
 
+@lru_cache(maxsize=64)
+def depths(program: Program) -> list[int]:
+    """For each block, the number of loops that it is in."""
+    return [sum(block in loop.blocks for loop in loops(program)) for block in range(len(program.blocks))]
+
+
+@lru_cache(maxsize=64)
 def waterfall_loops(program: Program) -> list[Loop[int]]:
     """Loops that read an operand from the first active lane, serve the lanes that agree, and repeat for the rest."""
 

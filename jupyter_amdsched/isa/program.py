@@ -1,5 +1,6 @@
 """Assembly text → a program. This is the only assembly parser."""
 
+import bisect
 import codecs
 import itertools
 import posixpath
@@ -69,6 +70,9 @@ class Program:
     def block_at(self) -> dict[int, int]:
         """Index of a block's first instruction → the block's number."""
         return {block.start: number for number, block in enumerate(self.blocks)}
+
+    def block_of(self, index: int) -> int:
+        return bisect.bisect_right(self.blocks, index, key=lambda block: block.start) - 1
 
     def body(self, block: int) -> list[Instruction]:
         start, end = self.blocks[block]

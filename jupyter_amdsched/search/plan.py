@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from ..compiler.pipeline import Compiler
 from ..compiler.triton_api import Binder
 from ..errors import OptionError
 from ..options import COMPILER_OPTIONS, STOCK, Settings
+from ..report import Frozen, Variant
 
 MAX_VARIANTS = 1024
 """Per launch."""
@@ -111,3 +113,20 @@ def _other_calls(site: Site, settings: Settings, binder: Binder, compiler: Compi
         if (arch, call.call.config) not in seen or (config is not chosen and not override):
             seen.append((arch, call.call.config))
             yield candidate(compiler, call, STOCK)
+
+
+def offers(
+    site: Site, tried: Mapping[Candidate, Variant], binder: Binder
+) -> Iterator[tuple[tuple[Replay, Frozen[Any]], Replay]]:
+    """Bind each config that a finding suggests. Nothing is compiled unless it is asked for."""
+    suggested = (
+        (each.replay, each.arch, fix)
+        for each, variant in tried.items()
+        for finding in variant.findings
+        for fix in finding.fixes
+        if not fix.keys() & STOCK.keys()
+    )
+    for model, arch, fix in dict.fromkeys(suggested):
+        if site.entry and model:
+            with suppress(Exception):  # The user's heuristics or grid may refuse it.
+                yield (model, fix), replay(binder, site.entry, model.tuned, {**model.overrides, **fix}, arch)

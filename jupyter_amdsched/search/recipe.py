@@ -7,15 +7,13 @@ from ..capture.site import Replay
 from ..compiler import triton_api
 from ..compiler.binary import Binary
 from ..compiler.features import ATTRIBUTES
-from ..options import STOCK
 
 _CONFIG_KEYWORDS = ("num_warps", "num_stages", "num_ctas", "maxnreg")
 
 
-def recipe(replay: Replay, options: Mapping[str, str], binary: Binary) -> str:
+def recipe(replay: Replay, changes: Mapping[str, str], binary: Binary) -> str:
     """In the launch, `...` stands for the arguments that the user's own has."""
     name, lines = binary.specialisation.function.__name__, []
-    changes = {option: value for option, value in options.items() if value != STOCK[option]}
     values = {**(replay.tuned.all_kwargs() if replay.tuned else {}), **replay.overrides}
     # Triton's own argument sets attributes on the kernel alone, so it will not do where that calls other functions.
     is_one_function = binary.stock_llir.count("\ndefine ") == 1

@@ -1,25 +1,24 @@
 """One launch's variants: built, run on copies, checked and timed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import torch
 
 from ..analysis.check import Verdict, compare
-from ..analysis.findings import findings
-from ..analysis.ledger import ledger
-from ..analysis.resources import resources
+from ..analysis.source import source_lines
 from ..capture.inputs import Inputs
 from ..capture.site import Replay
 from ..compiler.binary import Binary
 from ..errors import KernelFault, NotEmulated
 from ..pages import PAGE
-from ..report import Frozen, Launch, Timing, Variant
+from ..report import Frozen, Launch, SourceLine, Variant
 from ..runs import CannotRun, Job, Outcome
+from .description import as_twin, described, with_run
 from .machines import AUTO_SECONDS, Machines, TooSlow
 from .plan import Candidate
-from .recipe import recipe
 
 _PATIENCE = 20
 """How many times longer than the baseline a variant may take to emulate before it is only sampled."""
@@ -60,6 +59,9 @@ class Study:
         self.sampled = False
         self.not_run: str | None = None
         """Why no variant can run."""
+        self.offers: dict[tuple[Replay, Frozen[Any]], Replay] = {}
+        """The configs that findings suggest, bound while the launch's arguments were at hand."""
+        self._source: set[SourceLine] = set()
         self._machines = machines
         self._prepared: tuple[Replay, Inputs] | None = None
 
@@ -72,7 +74,13 @@ class Study:
         if self.baseline not in self.variants or self.baseline.replay is None:
             return None
         variants = tuple(self.variants[each] for each in self.candidates if each in self.variants)
-        return Launch(self.kernel, self.baseline.replay.call.grid, variants, tuple(self.notes))
+        return Launch(
+            self.kernel,
+            self.baseline.replay.call.grid,
+            variants,
+            tuple(self.notes),
+            tuple(sorted(self._source, key=astuple)),
+        )
 
     def describe(self, candidate: Candidate) -> Binary | None:
         """Wait for its compile and note what the code says. None if it cannot be launched or is not to be shown."""
@@ -83,7 +91,9 @@ class Study:
             if candidate.is_guess and binary.code_hash in known:
                 self.candidates.remove(candidate)
                 return None
-            variant = _described(variant, candidate, binary)
+            assert candidate.replay
+            variant = described(variant, candidate.replay, binary)
+            self._source |= source_lines(binary)
             self._machines.load(binary)
         except Exception as error:
             self.variants[candidate] = replace(variant, error=_explain(error), reason=None)
@@ -96,7 +106,7 @@ class Study:
         job = self._job(self.baseline, self.baseline.build.result(), memory, self.sampled)
         outcome = self._machines.runner(job.binary).run(job, seconds)
         memory.note(outcome)
-        self._record(self.baseline, Verdict("match", outcome.coverage), outcome.estimate)
+        self._record(self.baseline, Verdict("match", outcome.coverage), outcome)
         return outcome
 
     def leave_unrun(self, reason: str, candidates: Sequence[Candidate] | None = None) -> None:
@@ -114,14 +124,13 @@ class Study:
                 if first is candidate:
                     self._record(candidate, *self._try(candidate, binary, reference, memory))
                 else:
-                    twin = self.variants[first]
-                    self._record(candidate, Verdict(twin.check, twin.coverage, twin.reason), twin.timing)
+                    self.variants[candidate] = as_twin(self.variants[candidate], self.variants[first])
         self._measure(memory)
         self._prepared = None
 
     def _try(
         self, candidate: Candidate, binary: Binary, reference: Outcome, memory: Memory
-    ) -> tuple[Verdict, Timing | None]:
+    ) -> tuple[Verdict, Outcome | None]:
         machines = self._machines
         seconds = max(2 * AUTO_SECONDS, _PATIENCE * reference.seconds)
         try:
@@ -137,7 +146,7 @@ class Study:
             verdict = compare(reference, outcome)
             if verdict.check == "mismatch" and machines.is_erratic(reference):
                 verdict = Verdict("not-run", reason="Stock Triton's own results differ from run to run.")
-            return verdict, outcome.estimate
+            return verdict, outcome
         except KernelFault as fault:
             return Verdict("mismatch", reason=str(fault)), None
         except (CannotRun, NotEmulated, TooSlow, torch.OutOfMemoryError, MemoryError) as error:
@@ -168,22 +177,9 @@ class Study:
             self._prepared = (replay, _guarded(lambda: replay.prepare(memory.inputs, memory.before_hook)))
         return Job(binary, replay.call, self._prepared[1], sampled and not self._machines.on_device(binary))
 
-    def _record(self, candidate: Candidate, verdict: Verdict, timing: Timing | None) -> None:
-        self.variants[candidate] = replace(self.variants[candidate], timing=timing, **verdict._asdict())
-
-
-def _described(variant: Variant, candidate: Candidate, binary: Binary) -> Variant:
-    assert candidate.replay
-    return replace(
-        variant,
-        ir=Frozen(binary.ir),
-        resources=resources(binary),
-        findings=findings(binary),
-        code_hash=binary.code_hash,
-        ledger=ledger(binary.program, binary.target, [each.name for each in candidate.replay.call.arguments]),
-        recipe=recipe(candidate.replay, candidate.options, binary),
-        code_object=binary.hsaco,
-    )
+    def _record(self, candidate: Candidate, verdict: Verdict, outcome: Outcome | None) -> None:
+        variant = replace(self.variants[candidate], **verdict._asdict())
+        self.variants[candidate] = with_run(variant, outcome) if outcome else variant
 
 
 def _guarded(prepare: Callable[[], Inputs]) -> Inputs:

@@ -1,65 +1,123 @@
-"""What one instruction costs: the pipe that it occupies, for how long, and when its result arrives.
-
-Matrix rates are those of AMD's matrix instruction calculator. The latencies are round figures, not fitted to hardware.
-"""
+"""What one instruction asks of a compute unit."""
 
 import re
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..isa.instruction import Instruction
+from ..isa.kinds import kind_of
 from ..isa.matrix import MatrixShape, matrix_shape
 from ..isa.targets import Target
+from ..isa.waits import counter_of, waits_of
+from .parameters import parameters
+from .trace import LINE_BYTES, Trace
 
-Pipe = Literal["scalar", "vector", "matrix", "lds", "memory"]
-
-_SCALAR_LATENCY, _LDS_LATENCY, _MEMORY_LATENCY = 100, 64, 600
-_LDS_BYTES_PER_CYCLE, _MEMORY_BYTES_PER_CYCLE = 128, 64
 _QUARTER_RATE = re.compile(r"v_(exp|log|rcp|rsq|sqrt|sin|cos)_|v_mul_(lo|hi)_[iu]32$|v_mad_[iu]64")
-
-# Multiply-adds per cycle and SIMD, by input type. The first prefix that fits a target counts.
-_MATRIX_RATES = {
-    "gfx90": {"f64": 32, "f32": 32, "": 128},
-    "gfx942": {"f64": 32, "f32": 32, "xf32": 128, "f16": 256, "bf16": 256, "": 512},
-    "gfx950": {"f64": 16, "f32": 32, "f16": 512, "bf16": 512, "fp6": 2048, "bf6": 2048, "fp4": 2048, "": 1024},
-    "gfx11": {"iu4": 256, "": 128},
-    "gfx12": {"f16": 256, "bf16": 256, "iu4": 1024, "": 512},
-}
+_FLOAT_ARITHMETIC = re.compile(r"v_(pk_)?(add|sub|subrev|mul|fma)\w*_f(16|32|64)$")
 _MIN_MFMA_CYCLES = {4: 8, 16: 16, 32: 32}
+_LDS_BUS_BYTES = 128
+"""Per cycle, from LDS to each pair of SIMDs. Addresses and data go the other way at half that."""
+_LANES_PER_CYCLE = 4
+"""At which the texture unit takes the addresses of a wide access."""
 
 
 class Cost(NamedTuple):
-    pipe: Pipe
-    busy: float
+    kind: str
+    issue: float
+    """Until the wave can issue again."""
+    vector: float = 0
+    matrix: float = 0
+    lds: float = 0
+    memory: float = 0
+    """How long each pipe is taken. For the two that SIMDs share, that includes the turns of the others."""
     latency: float = 0
-    """From leaving the pipe until a wait for it ends."""
+    counter: str | None = None
+    waits: tuple[tuple[str, int], ...] = ()
 
 
-def issue_cycles(target: Target) -> int:
-    """A 16-lane SIMD takes four cycles over a wave of 64, and a wave issues no more often."""
-    return 1 if target.family == "rdna" else 4
+@dataclass(frozen=True)
+class Surroundings:
+    """What the rest of the device means to one SIMD."""
+
+    simds: float = 1
+    """How many SIMDs' worth of waves use the unit's LDS and memory pipe."""
+    miss_latency: float = 0
+    miss_cycles: float = 0
+    """What one line that misses L1 takes of this unit's share of the bandwidth."""
 
 
-def cost(instruction: Instruction, target: Target) -> Cost:
-    name, issue = instruction.name, issue_cycles(target)
-    if name.startswith("s_"):
-        return Cost("scalar", issue, _SCALAR_LATENCY * name.startswith("s_load"))
+def cost(instruction: Instruction, target: Target, trace: Trace, around: Surroundings) -> Cost:
+    name, kind, facts = instruction.name, kind_of(instruction), parameters(target)
+    issue, counter = facts.issue, counter_of(instruction, target)
     if name.startswith("v_"):
-        if shape := matrix_shape(instruction):
-            return Cost("matrix", _matrix_cycles(shape, target))
-        return Cost("vector", issue * (4 if _QUARTER_RATE.match(name) else 1))
-    size = target.wave_size * _bytes_per_lane(name)
+        return _arithmetic(instruction, target)
+    if name.startswith("s_"):
+        slots = 1 + int(instruction.arguments, 0) if name == "s_nop" else 3 if name == "s_delay_alu" else 1
+        latency: float = facts.scalar_latency if counter else 0
+        return Cost(
+            "scalar" if name == "s_nop" else kind,
+            issue * slots,
+            latency=latency,
+            counter=counter,
+            waits=tuple(waits_of(instruction).items()),
+        )
+    size = target.wave_size * bytes_per_lane(name)
     if name.startswith("ds_"):
-        return Cost("lds", size / _LDS_BYTES_PER_CYCLE, _LDS_LATENCY)
-    return Cost("memory", size / _MEMORY_BYTES_PER_CYCLE, _MEMORY_LATENCY)
+        bus = (2 * size + 8 * target.wave_size) / _LDS_BUS_BYTES if "_write" in name else size / _LDS_BUS_BYTES
+        banks = trace.lds.get(instruction.row, (size / (4 * facts.lds_banks),))[0]
+        return Cost(
+            kind,
+            issue,
+            lds=max(banks * around.simds, bus * max(1, around.simds / 2)),
+            latency=facts.lds_latency,
+            counter=counter,
+        )
+    if not counter:
+        return Cost(kind, issue)
+    # Scratch stays in L2, and is interleaved so that it always coalesces.
+    touched, missed = trace.lines.get(instruction.row, (size / LINE_BYTES, 0))
+    addressing = (
+        size / facts.l1_rate if bytes_per_lane(name) > 4 else min(2 * touched, target.wave_size / _LANES_PER_CYCLE)
+    )
+    busy = max(addressing, issue, touched, missed * around.miss_cycles)
+    latency = around.miss_latency if missed else facts.l2_latency if kind == "spill" else facts.l1_latency
+    return Cost(kind, issue, memory=busy * around.simds, latency=latency, counter=counter)
 
 
-def _matrix_cycles(shape: MatrixShape, target: Target) -> float:
-    rates = next(rates for prefix, rates in _MATRIX_RATES.items() if target.name.startswith(prefix))
-    rate = min(rates.get(kind, rates[""]) for kind in (shape.a, shape.b))
-    return max(shape.m * shape.n * shape.k * shape.blocks / rate, _MIN_MFMA_CYCLES[shape.m] * (target.family != "rdna"))
+def _arithmetic(instruction: Instruction, target: Target) -> Cost:
+    issue, name = parameters(target).issue, instruction.name
+    cycles: float
+    if shape := matrix_shape(instruction):
+        cycles = matrix_cycles(shape, target)
+        # Other vector instructions can run beside it, unless it needs the vector unit's own multipliers.
+        is_exclusive = target.family == "rdna" or shape.a in ("f32", "f64")
+        return Cost("matrix", issue, vector=cycles if is_exclusive else issue, matrix=cycles)
+    cycles = issue * (4 if _QUARTER_RATE.match(name) else 16 if target.family == "rdna" and name.endswith("f64") else 1)
+    needs_matrix_pipe = name.startswith("v_pk_") and name.endswith("f32")
+    return Cost(
+        "vector", issue if target.family == "rdna" else cycles, vector=cycles, matrix=cycles * needs_matrix_pipe
+    )
 
 
-def _bytes_per_lane(name: str) -> int:
+def matrix_rate(shape: MatrixShape, target: Target) -> int:
+    rates = parameters(target).matrix_rates
+    return min(rates.get(kind, rates[""]) for kind in (shape.a, shape.b))
+
+
+def matrix_cycles(shape: MatrixShape, target: Target) -> float:
+    cycles = shape.m * shape.n * shape.k * shape.blocks / matrix_rate(shape, target)
+    return max(cycles, _MIN_MFMA_CYCLES[shape.m] * (target.family != "rdna"))
+
+
+def flops(instruction: Instruction, target: Target) -> int:
+    """Of one wave."""
+    if shape := matrix_shape(instruction):
+        return 2 * shape.m * shape.n * shape.k * shape.blocks
+    matches = (match for part in instruction.parts if (match := _FLOAT_ARITHMETIC.match(part.name)))
+    return sum(target.wave_size * (2 if match[1] else 1) * (2 if match[2] == "fma" else 1) for match in matches)
+
+
+def bytes_per_lane(name: str) -> int:
     """A narrow access takes the slot of a dword."""
     if match := re.search(r"dwordx(\d+)", name):
         return 4 * int(match[1])

@@ -15,9 +15,9 @@ STATIC = Path(__file__).parent / "static"
 
 
 @lru_cache(maxsize=128)
-def _lines(stage: str, text: str) -> list[tuple[str, str]]:
-    listing = readable(stage, text)
-    return list(zip(listing.split("\n"), without_numbering(stage, listing).split("\n"), strict=True))
+def _lines(stage: str, text: str) -> tuple[list[tuple[str, str]], list[tuple[str, int] | None]]:
+    texts, origins = zip(*readable(stage, text), strict=True)
+    return list(zip(texts, without_numbering(stage, "\n".join(texts)).split("\n"), strict=True)), list(origins)
 
 
 class _Listings:
@@ -31,7 +31,7 @@ class _Listings:
     def add(self, stage: str, text: str) -> int:
         if text not in self._numbers:
             self._numbers[text] = len(self._listings)
-            self._listings.append([self._lines.setdefault(line, len(self._lines)) for line in _lines(stage, text)])
+            self._listings.append([self._lines.setdefault(line, len(self._lines)) for line in _lines(stage, text)[0]])
         return self._numbers[text]
 
     def encoded(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import textwrap
 from typing import NamedTuple
 
 from ..locations import CELL
-from ..report import Finding, Launch, Report, Slot, Variant
+from ..report import Finding, Holder, Launch, Report, Slot, Variant
 
 
 class Column(NamedTuple):
@@ -75,12 +75,13 @@ def _comparison(launch: Launch, number: int) -> Cell:
     variant = launch.variants[number]
     speedup = launch.speedup(variant)
     if (twin := launch.identical_to[number]) is not None:
-        return Cell(f"same code as {launch.labels[twin]}", speedup)
-    if number == 0 or speedup is None:
-        return Cell("", speedup)
-    if not launch.differs_clearly(variant):
-        return Cell("no clear difference", speedup)
-    return Cell(_change(speedup), speedup, "bad" if speedup < 1 else "good" if variant.check == "match" else "")
+        return Cell(f"same code as {launch.labels[twin]}", speedup.ratio if speedup else None)
+    if speedup is None:
+        return Cell("")
+    if number == 0 or not speedup.is_clear:
+        return Cell("no clear difference" if number else "", speedup.ratio)
+    tone = "bad" if speedup.ratio < 1 else "good" if variant.check == "match" else ""
+    return Cell(f"{_change(speedup.ratio)} ({speedup.low:.2f}–{speedup.high:.2f}×)", speedup.ratio, tone)
 
 
 def _change(speedup: float) -> str:
@@ -107,7 +108,7 @@ def featured(launch: Launch) -> int:
         return next(number for number, each in enumerate(launch.variants) if each is launch.best)
 
     def is_promising(variant: Variant) -> bool:
-        is_slower = launch.differs_clearly(variant) and (launch.speedup(variant) or 1) < 1
+        is_slower = (speedup := launch.speedup(variant)) and speedup.high < 1
         is_sound = not variant.error and variant.check != "mismatch"
         return (
             is_sound
@@ -138,7 +139,7 @@ def headline(launch: Launch) -> str:
     if speedup and shown.timing:
         source = shown.timing.source
         parts.append(
-            f"{source} {_change(speedup)}" if launch.differs_clearly(shown) else f"no clear difference in {source} time"
+            f"{source} {_change(speedup.ratio)}" if speedup.is_clear else f"no clear difference in {source} time"
         )
     parts.append(f"results {_check(shown).text}" if shown.check == "match" else "not run")
     return f"{launch.labels[featured(launch)]}: {'; '.join(parts)}."
@@ -175,14 +176,15 @@ def finding_text(finding: Finding) -> str:
 
 def provenance(report: Report) -> str:
     """Where the times come from."""
-    sources = {variant.timing.source for launch in report.launches for variant in launch.variants if variant.timing}
-    parts = [f"Triton {report.triton_version}."]
-    if "measured" in sources:
+    timed = [(v.options["arch"], v.timing) for launch in report.launches for v in launch.variants if v.timing]
+    parts = [f"Triton {report.triton_version}."] if report.triton_version else []
+    if any(timing.source == "measured" for _, timing in timed):
         parts.append(f"Measured times are from a {report.device} device.")
-    if "estimated" in sources:
-        parts.append(
-            "Estimated times come from the emulator and a cycle model that has not been validated on hardware."
+    for arch, error in {arch: timing.error for arch, timing in timed if timing.source == "estimated"}.items():
+        quality = (
+            f"its median error on public GEMM times is {error:.0%}" if error else "it has not been validated there"
         )
+        parts.append(f"Estimated times for {arch} come from a cycle model, and {quality}.")
     return " ".join(parts)
 
 
@@ -195,6 +197,9 @@ def details(launch: Launch) -> list[str]:
     for text, labels in remarks(launch).items():
         lines.append(text if len(labels) == len(launch.variants) else f"{', '.join(labels)}: {text}")
     declined = (each for variant in launch.variants for each in variant.findings if each.kind == "declined")
+    lines += filter(
+        None, [occupancy_text(launch.baseline), peak_text(launch.baseline)] if launch.baseline.findings else []
+    )
     lines += map(finding_text, (*launch.baseline.findings, *declined))
     lines += filter(None, (preload_cost(variant, launch) for variant in launch.variants))
     if (number := featured(launch)) and (recipe := launch.variants[number].recipe):
@@ -227,3 +232,34 @@ def preload_cost(variant: Variant, launch: Launch) -> str | None:
         return "queue_ptr=sgpr takes 2 SGPRs, and as many arguments are preloaded as in stock Triton."
     lost = ", ".join(names[len(kept) :])
     return f"queue_ptr=sgpr takes 2 SGPRs, so {before - after} fewer argument dwords are preloaded: {lost}."
+
+
+def occupancy_text(variant: Variant) -> str | None:
+    if not (resources := variant.resources):
+        return None
+    limit = (
+        "the hardware's most"
+        if resources.occupancy_limiter == "hardware"
+        else f"limited by {resources.occupancy_limiter}"
+    )
+    step = f": {resources.occupancy_step}" if resources.occupancy_step else ""
+    return f"Occupancy is {resources.occupancy}, {limit}{step}."
+
+
+def holders(variant: Variant) -> list[Holder]:
+    """What is live at the peak, with all addresses as one entry."""
+    listed = variant.pressure.holders if variant.pressure else ()
+    addresses = sum(each.registers for each in listed if each.name == "addresses")
+    merged = [each for each in listed if each.name != "addresses"] + [Holder("addresses", addresses)] * bool(addresses)
+    return sorted(merged, key=lambda each: -each.registers)
+
+
+def holder_text(holder: Holder) -> str:
+    return f"{holder.name}{f', line {holder.line}' if holder.line else ''}: {holder.registers}"
+
+
+def peak_text(variant: Variant) -> str | None:
+    if not (live := holders(variant)):
+        return None
+    listed = "; ".join(map(holder_text, live[:5])) + "; …" * (len(live) > 5)
+    return f"At the peak, {sum(each.registers for each in live)} vector registers are live. {listed}"

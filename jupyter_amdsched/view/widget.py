@@ -28,17 +28,18 @@ class ReportWidget(anywidget.AnyWidget):
         self._add_variant = add_variant
         self.on_msg(ReportWidget._on_request)
 
-    def add_variant(self, launch: int, like: int, options: dict[str, str]) -> None:
+    def add_variant(self, launch: int, like: int, options: dict[str, Any]) -> None:
         """What the controls do: add the variant that differs from one of a launch's in these options, and select it."""
         if self._add_variant is None:
             raise AmdschedError("This report has no live cell behind it, so no variant can be added.")
         model = self.report.launches[launch].variants[like]
         report = self._add_variant(launch, like, **options)
-        wanted = ({**model.options, **options}, model.config)
+        wanted = {**model.options, **model.config, **options}
         with self.hold_sync():
             self.report, self._payload, self.launch = report, payload.encode(report), launch
             variants = report.launches[launch].variants
-            self.variant = next(n for n, each in enumerate(variants) if (each.options, each.config) == wanted)
+            is_known = (n for n, each in enumerate(variants) if {**each.options, **each.config} == wanted)
+            self.variant = next(is_known, len(variants) - 1)
 
     def close(self) -> None:
         self._add_variant = None

@@ -33,7 +33,7 @@ OLDER_PLACES = {8: 7, 16: 15}
 def guarded_lines(each):
     module = llvm.Module(each.ir["llir"])
     barriers = [line for line in module.kernel.lines() if "sched.barrier" in line]
-    return [place[1] for line in barriers if (place := module.location(line))]
+    return [place.line for line in barriers for place in module.frames(line)[:1]]
 
 
 @pytest.mark.parametrize(("guard", "lines"), [("dot", {6, 7}), ("marked", {7, 15}), ("all", {6, 7, 15, 17})])

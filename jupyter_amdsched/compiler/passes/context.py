@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ...isa.program import Program
+from ...locations import users_frame
 from ...report import Finding
 from ..llvm import Module
 
@@ -20,6 +21,6 @@ class Context:
 
     def decline(self, message: str, instruction: str = "") -> None:
         """Say why an option left something as it was."""
-        file, line, _ = self.module.location(instruction) or (None, None, None)
+        file, line, _ = users_frame(self.module.frames(instruction)) or (None, None, None)
         if (finding := Finding("declined", message, file, line)) not in self.declined:
             self.declined.append(finding)

@@ -1,10 +1,11 @@
 """`--guard`: scheduling barriers at both ends of a loop's body, so that nothing is moved across its edges."""
 
 import re
+from typing import NamedTuple
 
 from ...graphs import Loop
-from .. import llvm
-from ..mlir import Place, SourceLoop, source_loops
+from ...locations import Place
+from .. import llvm, mlir
 from .context import Context
 
 _BARRIER = "  tail call void @llvm.amdgcn.sched.barrier(i32 0)"
@@ -18,9 +19,23 @@ _NOTHING_FOUND = {
 }
 
 
+class _Origin(NamedTuple):
+    heading: Place
+    has_dot: bool
+
+
 def apply(context: Context, value: str) -> None:
-    in_source = source_loops(context.ttir)
-    written = {place: loop for loop in in_source for place in loop.places}
+    operations = mlir.operations(context.ttir)
+    in_source = [each for each in operations if each.name in ("scf.for", "scf.while")]
+    with_dot = {loop for each in operations if mlir.is_dot(each) for loop in each.loops}
+    # The branches that a loop is lowered to have its place, or for `while` that of its condition.
+    conditions = {each.loops[-1]: each for each in operations if each.name == "scf.condition"}
+    written = {
+        place: _Origin(heading.frames[0], loop in with_dot)
+        for loop in in_source
+        if (heading := conditions.get(loop, loop)).frames
+        for place in (*loop.frames[:1], heading.frames[0])
+    }
     chosen = []
     for function in context.module.own_functions:
         successors = function.successors()
@@ -28,7 +43,7 @@ def apply(context: Context, value: str) -> None:
             exits = [
                 block for block in function.blocks if block in loop.blocks and set(successors[block]) - loop.blocks
             ]
-            places = [place for block in exits if (place := context.module.location(block.terminator))]
+            places = [place for block in exits for place in context.module.frames(block.terminator)[:1]]
             origin = next((written[place] for place in places if place in written), None)
             # A loop that an atomic or a library call expands to carries the place of that operation.
             if (origin or (in_source and not places)) and _is_wanted(context, value, loop, origin):
@@ -43,9 +58,9 @@ def apply(context: Context, value: str) -> None:
         context.decline(f"guard={value} changes nothing: {_NOTHING_FOUND[value]}.")
 
 
-def _is_wanted(context: Context, value: str, loop: Loop[llvm.Block], origin: SourceLoop | None) -> bool:
+def _is_wanted(context: Context, value: str, loop: Loop[llvm.Block], origin: _Origin | None) -> bool:
     if value == "marked":
-        return origin is not None and _is_marked(context, origin.places[0])
+        return origin is not None and _is_marked(context, origin.heading)
     if value == "dot" and origin is None:
         return any(llvm.callee(line).startswith(_MATRIX_INTRINSICS) for block in loop.blocks for line in block.lines)
     return value == "all" or (origin is not None and origin.has_dot)

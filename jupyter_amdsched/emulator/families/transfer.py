@@ -46,9 +46,17 @@ def within(w: Waves, offsets: Array, last: Array | int) -> Array | None:
     return inside if w.lanes is None else inside & w.lanes
 
 
+def _trace(w: Waves, access: Access, addresses: Array, size: int, is_read: bool) -> None:
+    if w.tracer and access.space is w.lds:
+        w.tracer.lds(addresses, access.lanes, size, is_read)
+    elif w.tracer and access.space is w.memory:
+        w.tracer.memory(w.index[w.selected], addresses, access.lanes)
+
+
 def fetch(w: Waves, access: Access, size: int) -> Array:
     """`[wave, lane]` chunks of `size` bytes."""
     addresses = np.broadcast_to(access.addresses, w.shape)
+    _trace(w, access, addresses, size, is_read=True)
     if w.races and access.space is w.lds:
         w.races.read(w.index[w.selected], addresses, access.lanes, size)
     if access.lanes is None:
@@ -61,6 +69,7 @@ def fetch(w: Waves, access: Access, size: int) -> Array:
 
 def deposit(w: Waves, access: Access, values: Array) -> None:
     addresses = np.broadcast_to(access.addresses, w.shape)
+    _trace(w, access, addresses, values.itemsize, is_read=False)
     if w.races and access.space is w.lds:
         w.races.write(w.index[w.selected], addresses, access.lanes, values, w.lds.data)
     if access.lanes is None:
@@ -146,6 +155,7 @@ def atomic(locate: Locator, name: str, kind: str, sources: list[slice], result: 
     def step(w: Waves) -> None:
         access = locate(w, size)
         lanes = np.ones(w.shape, bool) if access.lanes is None else access.lanes
+        _trace(w, access, np.broadcast_to(access.addresses, w.shape), size, is_read=False)
         returned = np.zeros(w.shape, dtype)
         if lanes.any():
             operands = [from_registers(w, source).view(dtype)[..., 0][lanes] for source in sources]

@@ -1,0 +1,20 @@
+"""The kinds into which instructions are sorted for summaries."""
+
+from .instruction import Instruction
+
+KINDS = ("matrix", "vector", "scalar", "lds", "memory", "spill", "wait", "barrier")
+
+_PREFIXES = (
+    (("v_mfma", "v_wmma", "v_smfmac", "v_swmmac"), "matrix"),
+    (("v_",), "vector"),
+    (("ds_",), "lds"),
+    (("s_barrier",), "barrier"),
+    (("s_wait", "s_nop", "s_delay", "s_sleep"), "wait"),
+    (("s_",), "scalar"),
+)
+
+
+def kind_of(instruction: Instruction) -> str:
+    if "Folded" in instruction.comment:  # As in `4-byte Folded Spill` and `Folded Reload`.
+        return "spill"
+    return next((kind for prefixes, kind in _PREFIXES if instruction.opcode.startswith(prefixes)), "memory")

@@ -1,0 +1,57 @@
+"""A binary and its run → what the report says of a variant."""
+
+import math
+from dataclasses import replace
+
+from ..analysis.findings import Subject, findings
+from ..analysis.ledger import ledger
+from ..analysis.loops import loop_summaries
+from ..analysis.pressure import pressure
+from ..analysis.resources import resident_workgroups, resources
+from ..capture.site import Replay
+from ..compiler.binary import Binary
+from ..report import Frozen, Variant
+from ..runs import Outcome
+from ..timing.model import Estimate
+from .recipe import recipe
+
+
+def described(variant: Variant, replay: Replay, binary: Binary) -> Variant:
+    """With all that the code alone says."""
+    used = resources(binary)
+    return replace(
+        variant,
+        ir=Frozen(binary.ir),
+        resources=used,
+        findings=findings(Subject(binary, replay.call, variant.options, used)),
+        code_hash=binary.code_hash,
+        pressure=pressure(binary),
+        loops=loop_summaries(binary.program),
+        ledger=ledger(binary.program, binary.target, [each.name for each in replay.call.arguments]),
+        recipe=recipe(replay, variant.changes, binary),
+        code_object=binary.hsaco,
+    )
+
+
+def with_run(variant: Variant, outcome: Outcome) -> Variant:
+    """With what the emulator's trace adds: the estimate, and findings that need addresses."""
+    binary, call, trace = outcome.job.binary, outcome.job.call, outcome.trace
+    if not trace or not variant.resources:
+        return variant
+    if trace.lds:
+        variant = replace(
+            variant, findings=findings(Subject(binary, call, variant.options, variant.resources, trace.lds))
+        )
+    if not (product := binary.target.product):
+        return variant
+    resident, workgroups = max(resident_workgroups(binary), 1), math.prod(call.grid)
+    estimate = Estimate(binary.program, binary.target, product, binary.waves, resident, workgroups, trace)
+    return replace(variant, timing=estimate.timing(), profile=estimate.profile())
+
+
+def as_twin(variant: Variant, twin: Variant) -> Variant:
+    """With the results of another that has the same code."""
+    own = (each for each in variant.findings if each.kind == "declined")
+    shared = (each for each in twin.findings if each.kind != "declined")
+    results = {name: getattr(twin, name) for name in ("check", "coverage", "reason", "timing", "profile")}
+    return replace(variant, findings=(*shared, *own), **results)

@@ -1,0 +1,59 @@
+import dataclasses
+import gzip
+import json
+import pickle
+from pathlib import Path
+
+import pytest
+from support.cells import ADD, case
+
+import jupyter_amdsched
+from jupyter_amdsched.errors import ReportFileError
+
+SAVED = Path(__file__).parent / "saved"
+
+
+def test_a_report_survives_saving_and_pickling_and_cannot_be_changed(notebook, tmp_path):
+    report = notebook.run(case("slow_matmuls"), options="--guard dot")
+    report.save(tmp_path / "un rapport é.json")
+    assert jupyter_amdsched.load(tmp_path / "un rapport é.json") == report == pickle.loads(pickle.dumps(report))
+    variant = report.launches[0].baseline
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        variant.check = "mismatch"
+    with pytest.raises(TypeError):
+        variant.options["guard"] = "all"
+
+
+def test_a_report_of_format_1_opens_whole(tmp_path):
+    (tmp_path / "old.json").write_bytes(gzip.decompress((SAVED / "format-1.json.gz").read_bytes()))
+    report = jupyter_amdsched.load(tmp_path / "old.json")
+    (launch,) = report.launches
+    assert [each.resources.waterfall_loops for each in launch.variants] == [12, 0]
+    assert launch.baseline.code_object.startswith(b"\x7fELF")
+    assert "scheduled(routed_sum" in launch.variants[1].recipe
+    assert "waterfall=uniform" in str(report)
+    report.save(tmp_path / "old.html")
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda text: text[:200], "cut short"),
+        (lambda text: "[]", "not a report"),
+        (lambda text: json.dumps(json.loads(text) | {"version": 99}), "version 99"),
+        (lambda text: json.dumps(json.loads(text) | {"listings": []}), "damaged"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(notebook, tmp_path, edit, message):
+    path = tmp_path / "report.json"
+    notebook.run(ADD, "increment[(4,)](out, 1000, B=256)").save(path)
+    path.write_text(edit(path.read_text()))
+    with pytest.raises(ReportFileError, match=message):
+        jupyter_amdsched.load(path)
+
+
+def test_a_variants_stages_and_code_object_save_as_files(notebook, tmp_path):
+    variant = notebook.launch(ADD, "increment[(4,)](out, 1000, B=256)").baseline
+    paths = variant.save(tmp_path / "new" / "folder")
+    assert [path.suffix for path in paths] == [".ttir", ".ttgir", ".llir", ".amdgcn", ".hsaco"]
+    assert (paths[3].read_text(), paths[4].read_bytes()) == (variant.ir["amdgcn"], variant.code_object)
