@@ -237,6 +237,19 @@ class Launch:
     def baseline(self) -> Variant:
         return self.variants[0]
 
+    def figure(self, name: str, variant: int = 0) -> Any:
+        """A plotly figure: registers, timing, cycles or roofline, or a variant's pressure, lines or timeline."""
+        import plotly.graph_objects
+
+        from .view import figures
+
+        known = figures.of_launch(self) | figures.of_variants(self)[variant]
+        if not known.get(name):
+            raise AmdschedError(
+                f"There is no figure {name!r} here. Choose from: {', '.join(filter(known.get, known))}."
+            )
+        return plotly.graph_objects.Figure(known[name])
+
     def speedup(self, variant: Variant) -> Speedup | None:
         """The baseline's time over this variant's, where the two have the same target and source of time."""
         ours, theirs = variant.timing, self.baseline.timing

@@ -24,7 +24,7 @@ def test_uniform_removes_the_waterfall_loops_of_routed_sum(notebook):
     launch = notebook.launch(case("routed_sum"), options="--waterfall uniform")
     assert [each.resources.waterfall_loops for each in launch.variants] == [12, 0]
     assert checks(launch) == ["match", "match"]
-    assert launch.best is variant(launch, waterfall="uniform")
+    assert launch.speedup(variant(launch, waterfall="uniform")).ratio > 1
     assert {(finding.kind, finding.file, finding.line) for finding in launch.baseline.findings} == {
         ("waterfall", "<cell>", 18)
     }

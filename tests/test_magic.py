@@ -126,7 +126,7 @@ def ipython(cell, prelude=""):
 def test_a_terminal_gets_a_text_table():
     lines = ipython(f"%%amdsched --waterfall uniform\n{case('routed_sum')}").stdout.splitlines()
     heading = next(line for line in lines if "VGPRs" in line)
-    best = next(line for line in lines if line.startswith("* waterfall=uniform"))
+    best = next(line for line in lines if line[2:].startswith("waterfall=uniform  "))
     assert "µs estimated" in best
     assert best.index("match") == heading.index("Check")
 

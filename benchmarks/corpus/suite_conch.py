@@ -32,8 +32,8 @@ CASES = {
     "quantization.int8 scaled_int8_quant": lambda t: (normal(19, 768, dtype=t), scalar(0.02)),
     "quantization.fp8 scaled_fp8_quant": lambda t: (normal(19, 768, dtype=t), scalar(0.1)),
     "vllm.copy_blocks copy_blocks": lambda t: (
-        [normal(8, 16, 2, 64, dtype=t) for _ in range(3)],
-        [normal(8, 16, 2, 64, dtype=t) for _ in range(3)],
+        [normal(8, 2048, dtype=t) for _ in range(3)],
+        [normal(8, 2048, dtype=t) for _ in range(3)],
         torch.tensor([[0, 3], [1, 5]], device="cuda"),
     ),
     "vllm.reshape_and_cache reshape_and_cache": lambda t: (

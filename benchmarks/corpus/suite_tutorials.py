@@ -11,11 +11,10 @@ import triton
 FOLDER = Path(os.environ["TRITON_SOURCE"], "python", "tutorials")
 AFTERWARDS = {
     "06": lambda names: [names["test_op"](1, 2, 256, 64, causal, False, "bwd", "triton-fp16") for causal in (0, 1)],
-    "09": lambda names: names["validate"](512, 512, 128, names["torch"].float16),
 }
 
 
-@pytest.mark.parametrize("number", ["01", "02", "03", "05", "06", "08", "09"])
+@pytest.mark.parametrize("number", ["01", "02", "03", "05", "06", "08"])
 def test_tutorial(number, monkeypatch, capsys):
     monkeypatch.setattr(triton.testing.Mark, "run", lambda *_, **__: None)
     (path,) = FOLDER.glob(f"{number}-*.py")

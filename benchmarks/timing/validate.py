@@ -180,7 +180,7 @@ def main(attention_file=None):
         found = sorted(errors(rows, use))
         print(
             f"GEMM times, {len(found)} to {use}: median error {median(map(abs, found)):.0%}, "
-f"from {found[0]:+.0%} to {found[-1]:+.0%}"
+            f"from {found[0]:+.0%} to {found[-1]:+.0%}"
         )
 
 

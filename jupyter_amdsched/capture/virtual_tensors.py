@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils import _device
+from torch.utils._pytree import tree_map_only
 
 from ..patching import patched
 
@@ -24,6 +25,9 @@ _ANSWERS: dict[Any, tuple[Any, Any]] = {
     _Tensor.device.__get__: (DEVICE, _HOST),
     _Tensor.get_device: (0, -1),
 }
+_HALVES = (torch.float16, torch.bfloat16)
+_SUMS_IN_FLOAT32 = (torch.nn.functional.layer_norm, torch.nn.functional.group_norm, torch.layer_norm, torch.group_norm)
+"""On a GPU they do. The host's versions sum their gradients in half precision, too coarsely to serve as references."""
 _CONVERTERS = (torch.as_tensor, torch.asarray)
 
 
@@ -64,6 +68,10 @@ class _Mode(TorchFunctionMode):
             return None
         if func is torch.device or func is torch._C._nn._parse_to:
             return func(*args, **kwargs)
+        if func in _SUMS_IN_FLOAT32 and args and args[0].dtype in _HALVES and self.on_device(args[0]):
+            wide = tree_map_only(torch.Tensor, torch.Tensor.float, (args, kwargs))
+            _mark([result := func(*wide[0], **wide[1]).to(args[0].dtype)], True)
+            return result
         kwargs.pop("pin_memory", None)
         device = kwargs.get("device")
         if device is None and func in _device._device_constructors():

@@ -20,6 +20,7 @@ from .blame import blamed
 from .memory import Array
 
 _MAX_OUTSTANDING = 63
+_NARROW_STORE = re.compile(r"\w+_store_(byte|short)|ds_write_b(8|16)")
 _CACHE_CONTROL = re.compile(r"(buffer|global)_(inv|wb)")
 
 
@@ -38,6 +39,16 @@ def _halves(operand: Operand, half: str | None = None) -> set[tuple[str, int]]:
     half = operand.half or half
     numbers = range(2 * operand.index, 2 * (operand.index + operand.count))
     return {(operand.kind, number) for number in numbers if half is None or number % 2 == (half == "h")}
+
+
+def _halves_read(instruction: Instruction) -> set[tuple[str, int]]:
+    """A store of one or two bytes needs only that half of its data."""
+    name, sources = instruction.name, results_and_sources(instruction)[1]
+    read: set[tuple[str, int]] = set()
+    if _NARROW_STORE.match(name):
+        sources.remove(data := instruction.operands[not name.startswith("buffer_")])
+        read = _halves(data, "h" if name.endswith("_hi") else "l")
+    return read.union(*map(_halves, sources))
 
 
 class WaitChecker:
@@ -71,10 +82,8 @@ class WaitChecker:
                     pending = _after_wait(pending, counter, allowed)
                 awaited = {half for each in pending for half in each.halves}
                 continue
-            if awaited:
-                for source in results_and_sources(instruction)[1]:
-                    if not awaited.isdisjoint(read := _halves(source)):
-                        raise self._fault(instruction, next(each for each in pending if each.halves & read))
+            if awaited and not awaited.isdisjoint(read := _halves_read(instruction)):
+                raise self._fault(instruction, next(each for each in pending if each.halves & read))
             if started := self._started(instruction):
                 pending.append(started)
                 awaited |= started.halves

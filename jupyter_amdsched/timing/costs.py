@@ -123,3 +123,14 @@ def bytes_per_lane(name: str) -> int:
         return 4 * int(match[1])
     match = re.search(r"_b(\d+)", name)
     return max(4, int(match[1]) // 8 if match else 4) * (2 if re.match(r"ds_(read|write)2", name) else 1)
+
+
+def cost_in_words(instruction: Instruction, target: Target) -> str:
+    if not target.product:
+        return ""
+    own, facts = cost(instruction, target, Trace([]), Surroundings()), parameters(target)
+    if own.memory:
+        return f"Estimated {own.memory:g} cycles to issue, then {facts.l1_latency} to {facts.dram_latency} of latency."
+    if own.lds:
+        return f"Estimated {own.lds:g} cycles without bank conflicts, and {own.latency:g} more until it is done."
+    return "" if own.kind in ("wait", "barrier") else f"Estimated {max(own.issue, own.vector, own.matrix):g} cycles."

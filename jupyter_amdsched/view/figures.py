@@ -1,60 +1,109 @@
-"""The charts, as plotly figures."""
+"""The charts, as plotly figures in their dictionary form, which costs nothing to build."""
 
 import html
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import plotly.graph_objects as go
+from ..isa.targets import TARGETS, Target
+from ..report import Launch, Variant
 
-from ..isa.targets import TARGETS
-from ..report import Launch
+Figure = dict[str, Any]
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers.
-BLUE, SKY, ORANGE, VERMILION, GREEN, GREY = "#0072b2", "#56b4e9", "#e69f00", "#d55e00", "#009e73", "#8a8a8a"
-_ROW_PIXELS = 26
+BLUE, SKY, ORANGE, VERMILION, GREEN, PINK, GREY = (
+    "#0072b2",
+    "#56b4e9",
+    "#e69f00",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#8a8a8a",
+)
+_KINDS = {
+    "matrix": ("matrix", BLUE),
+    "vector": ("vector", SKY),
+    "scalar": ("scalar", GREY),
+    "lds": ("LDS", GREEN),
+    "memory": ("memory", ORANGE),
+    "spill": ("spill", VERMILION),
+    "barrier": ("barrier", PINK),
+}
+_ROW_PIXELS = 24
+_MAX_LINES = 10
+_DOTTED = {"color": GREY, "width": 1, "dash": "dot"}
 
 
-def _figure(launch: Launch, traces: list[Any], axis: str, **layout: Any) -> go.Figure:
-    rows = list(range(len(launch.variants)))
-    labels = [html.escape(label, quote=False) for label in launch.labels]  # Plotly reads some HTML in its texts.
-    return go.Figure(
-        traces,
-        {
-            "template": {},
-            "height": 110 + _ROW_PIXELS * len(rows),
-            "margin": {"l": 10, "r": 20, "t": 34, "b": 44},
-            "barmode": "stack",
-            "legend": {"traceorder": "normal"},
-            "showlegend": True,
-            "xaxis": {"title": {"text": axis}, "rangemode": "tozero", "zeroline": False},
-            "yaxis": {
-                "tickvals": rows,
-                "ticktext": labels,
-                "range": [len(rows) - 0.5, -0.5],
-                "automargin": True,
-                "showgrid": False,
-                "zeroline": False,
-                "ticklabelstandoff": 8,
-                "fixedrange": True,
-            },
-            **layout,
-        },
-    )
+def _text(text: str) -> str:
+    return html.escape(text, quote=False)  # Plotly reads some HTML in its texts.
 
 
-def _bars(name: str, values: dict[int, float], colour: Any, unit: str, **details: Any) -> go.Bar:
-    return go.Bar(
-        name=name,
-        x=list(values.values()),
-        y=list(values),
-        orientation="h",
-        width=0.7,
-        marker={"color": colour},
-        hovertemplate=f"%{{x:,}} {unit}<extra></extra>",
-        **details,
-    )
+def _figure(title: str, traces: list[Figure], x_title: str, height: int, **layout: Any) -> Figure:
+    common = {
+        "title": {"text": _text(title), "x": 0, "xref": "container", "y": 1, "pad": {"t": 8}, "font": {"size": 13}},
+        "height": height,
+        "margin": {"l": 50, "r": 20, "t": 46, "b": 44},
+        "legend": {"traceorder": "normal", "font": {"size": 11}},
+        "showlegend": True,
+    }
+    x_axis = {"title": {"text": x_title, "font": {"size": 12}}, "rangemode": "tozero", "zeroline": False}
+    return {"data": traces, "layout": common | layout | {"xaxis": x_axis | layout.get("xaxis", {})}}
 
 
-def registers(launch: Launch) -> go.Figure | None:
+def _rows(title: str, labels: Sequence[str], traces: list[Figure], x_title: str, **layout: Any) -> Figure:
+    """Horizontal bars, one row per label."""
+    y_axis = {
+        "tickvals": list(range(len(labels))),
+        "ticktext": list(map(_text, labels)),
+        "range": [len(labels) - 0.5, -0.5],
+        "automargin": True,
+        "showgrid": False,
+        "zeroline": False,
+        "ticklabelstandoff": 8,
+        "fixedrange": True,
+    }
+    height = 96 + max(_ROW_PIXELS * len(labels), 19 * len(traces))
+    return _figure(title, traces, x_title, height, **{"barmode": "stack", "yaxis": y_axis} | layout)
+
+
+def _bars(name: str, rows: Sequence[int], values: Sequence[float], colour: Any, unit: str, **details: Any) -> Figure:
+    hover = f"%{{value:,}} {unit}<extra></extra>"
+    shape = {"type": "bar", "orientation": "h", "width": 0.7, "marker": {"color": colour}, "hovertemplate": hover}
+    return shape | {"name": name, "y": list(rows), "x": list(values)} | details
+
+
+def _by_kind(rows: Mapping[int, Mapping[str, float]]) -> list[Figure]:
+    return [
+        _bars(
+            name, list(rows), [round(each.get(kind, 0)) for each in rows.values()], colour, f"estimated cycles: {name}"
+        )
+        for kind, (name, colour) in _KINDS.items()
+        if any(each.get(kind, 0) >= 0.5 for each in rows.values())
+    ]
+
+
+def _occupancy_steps(target: Target, most: int, axis: str) -> dict[str, Any]:
+    """A dotted line at each nearby register budget."""
+    steps = {target.register_budget(waves): waves for waves in range(1, target.max_waves + 1)}
+    near = sorted((budget for budget in steps if most / 2.2 < budget < most * 1.4), reverse=True)[:4]
+    other = "y" if axis == "x" else "x"
+    across = {f"{other}ref": "paper"}
+    anchor = {"yanchor": "bottom"} | ({"xanchor": "right"} if axis == "y" else {})
+    return {
+        "shapes": [
+            {"type": "line", f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1, "line": _DOTTED} | across
+            for at in near
+        ],
+        "annotations": [
+            {axis: at, other: 1, "showarrow": False, "text": f"{steps[at]} wave{'s' * (steps[at] > 1)}"}
+            | across
+            | anchor
+            for at in near
+        ],
+    }
+
+
+def registers(launch: Launch) -> Figure | None:
     known = {number: variant.resources for number, variant in enumerate(launch.variants) if variant.resources}
     if not known:
         return None
@@ -64,42 +113,153 @@ def registers(launch: Launch) -> go.Figure | None:
         ("AGPRs", "agprs", SKY),
         ("spilled", "vgpr_spills", VERMILION),
     ):
-        if values := {number: count for number, each in known.items() if (count := getattr(each, field))}:
-            traces.append(_bars(name, values, colour, name, texttemplate="%{x}", textposition="inside", textangle=0))
-    target = TARGETS[launch.baseline.options["arch"]]
+        if counts := {number: count for number, each in known.items() if (count := getattr(each, field))}:
+            labels = {"texttemplate": "%{x}", "textposition": "inside", "textangle": 0}
+            traces.append(_bars(name, list(counts), list(counts.values()), colour, name, **labels))
     most = max(each.vgprs + each.agprs + each.vgpr_spills for each in known.values())
-    steps = {target.register_budget(waves): waves for waves in range(1, target.max_waves + 1)}
-    near = sorted((budget for budget in steps if most / 2.2 < budget < most * 1.4), reverse=True)[:4]
-    line = {"color": GREY, "width": 1, "dash": "dot"}
-    return _figure(
-        launch,
+    steps = _occupancy_steps(TARGETS[launch.baseline.options["arch"]], most, "x")
+    return _rows("Registers of each variant", launch.labels, traces, "vector registers per lane", **steps)
+
+
+def timing(launch: Launch) -> Figure | None:
+    traces = []
+    for source, colour in (("measured", GREEN), ("estimated", ORANGE)):
+        if times := {n: v.timing for n, v in enumerate(launch.variants) if v.timing and v.timing.source == source}:
+            values = [round(each.microseconds, 2) for each in times.values()]
+            colours = [colour if launch.variants[number].check == "match" else GREY for number in times]
+            errors = {"array": [each.uncertainty for each in times.values()], "color": GREY, "thickness": 1.5}
+            traces.append(_bars(source, list(times), values, colours, f"µs {source}", error_x=errors))
+    grey = "; grey: no match" if any(each.timing and each.check != "match" for each in launch.variants) else ""
+    unit = f"µs, {' or '.join(trace['name'] for trace in traces)}{grey}"
+    return _rows("Time of each variant", launch.labels, traces, unit) if traces else None
+
+
+def cycles(launch: Launch) -> Figure | None:
+    rows = {number: each.profile.cycles for number, each in enumerate(launch.variants) if each.profile}
+    return _rows("Where a wave's cycles go", launch.labels, _by_kind(rows), "estimated cycles") if rows else None
+
+
+def roofline(launch: Launch) -> Figure | None:
+    arch, roof = launch.baseline.options["arch"], launch.baseline.profile
+    points = [
+        (profile.flops / profile.bytes, profile.flops / each.timing.microseconds / 1e6, _text(label))
+        for each, label in zip(launch.variants, launch.labels, strict=True)
+        if (profile := each.profile)
+        and profile.flops
+        and profile.bytes
+        and each.timing
+        and each.options["arch"] == arch
+    ]
+    if not points or not roof:
+        return None
+    x, y, labels = map(list, zip(*points, strict=True))
+    ridge = roof.peak_tflops / roof.peak_tb_s
+    edge = [min(*x, ridge) / 8, ridge, max(*x, ridge) * 8]
+    hover = "%{text}: %{y:.3g} TFLOP/s estimated<extra></extra>"
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "name": "peak",
+            "x": edge,
+            "y": [min(at, ridge) * roof.peak_tb_s for at in edge],
+            "line": {"color": GREY},
+        },
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": "variants",
+            "x": x,
+            "y": y,
+            "text": labels,
+            "marker": {"color": ORANGE, "size": 9},
+            "hovertemplate": hover,
+        },
+    ]
+    axes = {
+        "xaxis": {"type": "log", "dtick": 1},
+        "yaxis": {"type": "log", "dtick": 1, "title": {"text": "estimated TFLOP/s", "font": {"size": 12}}},
+    }
+    return _figure(f"Roofline of {arch}", traces, "FLOP per byte of device memory", 260, **axes)
+
+
+def pressure(variant: Variant, label: str) -> Figure | None:
+    if not (live := variant.pressure):
+        return None
+    vector = [a + b for a, b in zip(live.vgprs, live.agprs, strict=True)]
+    series = [("VGPRs + AGPRs", vector, SKY)] * any(live.agprs) + [
+        ("VGPRs", live.vgprs, BLUE),
+        ("SGPRs", live.sgprs, GREEN),
+    ]
+    traces = [
+        {"type": "scatter", "mode": "lines", "name": name, "y": list(values), "line": {"color": colour, "width": 1.5}}
+        for name, values, colour in series
+    ]
+    steps = _occupancy_steps(TARGETS[variant.options["arch"]], max(vector), "y")
+    shading = {
+        "type": "rect",
+        "y0": 0,
+        "y1": 1,
+        "yref": "paper",
+        "fillcolor": GREY,
+        "opacity": 0.15,
+        "line": {"width": 0},
+    }
+    steps["shapes"] += [shading | {"x0": loop.first, "x1": loop.last} for loop in variant.loops]
+    layout = {"yaxis": {"rangemode": "tozero"}, "hovermode": "x unified", **steps}
+    return _figure(f"Live registers of {label}", traces, "instruction; loops are shaded", 270, **layout)
+
+
+def line_cycles(variant: Variant, label: str) -> Figure | None:
+    if not variant.profile:
+        return None
+    costliest = sorted(variant.profile.lines, key=lambda each: -sum(each.cycles.values()))[:_MAX_LINES]
+    labels = [f"line {each.line}" if each.line else "no line" for each in costliest]
+    traces = _by_kind({row: each.cycles for row, each in enumerate(costliest)})
+    return _rows(
+        f"Cycles of {label} by source line",
+        labels,
         traces,
-        "vector registers per lane",
-        shapes=[{"type": "line", "x0": at, "x1": at, "y0": 0, "y1": 1, "yref": "paper", "line": line} for at in near],
-        annotations=[
-            {
-                "x": at,
-                "y": 1,
-                "yref": "paper",
-                "yanchor": "bottom",
-                "showarrow": False,
-                "text": f"{steps[at]} wave{'s' * (steps[at] > 1)}",
-            }
-            for at in near
-        ],
+        "estimated cycles",
+        meta=[[e.file, e.line] for e in costliest],
     )
 
 
-def timing(launch: Launch) -> go.Figure | None:
-    traces = []
-    for source, colour in (("measured", GREEN), ("estimated", ORANGE)):
-        times = {n: v.timing for n, v in enumerate(launch.variants) if v.timing and v.timing.source == source}
-        if times:
-            values = {number: round(each.microseconds, 2) for number, each in times.items()}
-            colours = [colour if launch.variants[number].check == "match" else GREY for number in times]
-            errors = {"array": [each.uncertainty for each in times.values()], "color": GREY, "thickness": 1.5}
-            traces.append(_bars(source, values, colours, f"µs {source}", error_x=errors))
-    if not traces:
+def timeline(variant: Variant, label: str, longest: float) -> Figure | None:
+    """`longest` sets the axis, so that the timelines of a launch can be compared."""
+    if not (spans := variant.profile.timeline if variant.profile else ()):
         return None
-    grey = "; grey: no match" if any(each.timing and each.check != "match" for each in launch.variants) else ""
-    return _figure(launch, traces, f"µs, {' or '.join(trace.name for trace in traces)}{grey}")
+    starts = list(itertools.accumulate((span.cycles for span in spans), initial=0))
+    traces = []
+    for kind, (name, colour) in _KINDS.items():
+        if own := [number for number, span in enumerate(spans) if span.kind == kind]:
+            lengths, base = [spans[number].cycles for number in own], [starts[number] for number in own]
+            traces.append(_bars(name, [0] * len(own), lengths, colour, f"estimated cycles: {name}", base=base))
+    title = f"One iteration of the hot loop of {label}: {starts[-1]:,} cycles"
+    legend = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom", "font": {"size": 11}}
+    layout = {
+        "barmode": "overlay",
+        "xaxis": {"range": [0, longest]},
+        "legend": legend,
+        "margin": {"l": 10, "r": 20, "t": 54, "b": 44},
+    }
+    figure = _rows(title, [""], traces, "estimated cycles", **layout)
+    figure["layout"]["height"] = 136
+    return figure
+
+
+def of_launch(launch: Launch) -> dict[str, Figure | None]:
+    return {build.__name__: build(launch) for build in (registers, timing, cycles, roofline)}
+
+
+def of_variants(launch: Launch) -> list[dict[str, Figure | None]]:
+    lengths = (sum(span.cycles for span in each.profile.timeline) for each in launch.variants if each.profile)
+    longest = max(lengths, default=0)
+    return [
+        {
+            "pressure": pressure(each, label),
+            "lines": line_cycles(each, label),
+            "timeline": timeline(each, label, longest),
+        }
+        for each, label in zip(launch.variants, launch.labels, strict=True)
+    ]

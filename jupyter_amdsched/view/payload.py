@@ -6,81 +6,128 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..analysis.listings import readable, without_numbering
+from ..analysis.listings import LOOP_BEGINS, LOOP_ENDS, Line, readable, without_numbering
+from ..isa.glossary import meaning
+from ..isa.instruction import Instruction
+from ..isa.targets import TARGETS
 from ..options import COMPILER_OPTIONS
-from ..report import STAGES, Launch, Report
+from ..report import STAGES, Launch, Report, Variant
+from ..timing.costs import cost_in_words
 from . import figures, table
 
 STATIC = Path(__file__).parent / "static"
 
 
 @lru_cache(maxsize=128)
-def _lines(stage: str, text: str) -> tuple[list[tuple[str, str]], list[tuple[str, int] | None]]:
-    texts, origins = zip(*readable(stage, text), strict=True)
-    return list(zip(texts, without_numbering(stage, "\n".join(texts)).split("\n"), strict=True)), list(origins)
+def _lines(stage: str, text: str) -> list[tuple[Line, str]]:
+    lines = readable(stage, text)
+    return list(zip(lines, without_numbering(stage, "\n".join(line.text for line in lines)).split("\n"), strict=True))
 
 
-class _Listings:
+class _Encoder:
     """Each distinct line is sent once, with a key that is equal for lines that differ only in numbering."""
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
         self._lines: dict[tuple[str, str], int] = {}
-        self._listings: list[list[int]] = []
+        self._listings: list[dict[str, list[int]]] = []
+        self._places: dict[tuple[str | None, int | None], int] = {(None, None): 0}
+        self._glossary: dict[str, dict[str, str]] = {}
 
-    def add(self, stage: str, text: str) -> int:
+    def place(self, file: str | None, line: int | None) -> int:
+        """0 stands for none."""
+        return self._places.setdefault((file, line), len(self._places))
+
+    def listing(self, stage: str, text: str, arch: str) -> int:
         if text not in self._numbers:
-            self._numbers[text] = len(self._listings)
-            self._listings.append([self._lines.setdefault(line, len(self._lines)) for line in _lines(stage, text)[0]])
+            self._numbers[text], lines = len(self._listings), _lines(stage, text)
+            self._listings.append(
+                {
+                    "lines": [self._lines.setdefault((line.text, key), len(self._lines)) for line, key in lines],
+                    "places": [self.place(*line.origin) if line.origin else 0 for line, _ in lines],
+                }
+            )
+            known = self._glossary.setdefault(arch, {})
+            for line, _ in lines if stage == "amdgcn" else ():
+                opcode, _, arguments = line.text.strip().partition(" ")
+                if line.text.startswith(" ") and opcode not in known:
+                    instruction = Instruction(opcode, arguments.partition(" ;")[0])
+                    known[opcode] = f"{meaning(opcode)}. {cost_in_words(instruction, TARGETS[arch])}"
         return self._numbers[text]
 
-    def encoded(self) -> dict[str, Any]:
+    def variant(self, launch: Launch, number: int, charts: dict[str, Any]) -> dict[str, Any]:
+        variant: Variant = launch.variants[number]
+        return {
+            "label": launch.labels[number],
+            "twin": launch.identical_to[number],
+            "cells": [cell._asdict() for cell in table.row(launch, number)],
+            "options": dict(variant.options),
+            "config": table.config_text(variant),
+            "magic": table.magic_line(variant, launch),
+            "remark": variant.error or variant.reason,
+            "findings": [
+                {
+                    "kind": each.kind,
+                    "text": table.finding_text(each),
+                    "place": self.place(each.file, each.line),
+                    "fixes": list(map(dict, each.fixes)),
+                }
+                for each in variant.findings
+            ],
+            "occupancy": table.occupancy_text(variant),
+            "holders": [
+                {"text": table.holder_text(each), "place": self.place(each.file, each.line)}
+                for each in table.holders(variant)
+            ],
+            "loops": [
+                {"place": self.place(each.file, each.line), "line": each.line, "mix": dict(each.mix)}
+                for each in variant.loops
+            ],
+            "hotLoop": table.hot_loop(variant),
+            "ledger": table.ledger_rows(variant),
+            "preloadCost": table.preload_cost(variant, launch),
+            "recipe": variant.recipe,
+            "figures": charts,
+            "listings": {
+                stage: self.listing(stage, text, variant.options["arch"]) for stage, text in variant.ir.items()
+            },
+        }
+
+    def launch(self, launch: Launch) -> dict[str, Any]:
+        return {
+            "title": table.title(launch),
+            "headline": table.headline(launch),
+            "notes": launch.notes,
+            "best": next((number for number, each in enumerate(launch.variants) if each is launch.best), None),
+            "featured": table.featured(launch),
+            "source": [{"place": self.place(each.file, each.line), "text": each.text} for each in launch.source],
+            "figures": figures.of_launch(launch),
+            "variants": [self.variant(launch, *each) for each in enumerate(figures.of_variants(launch))],
+        }
+
+    def tables(self) -> dict[str, Any]:
         keys: dict[str, int] = {}
         return {
             "lines": [text for text, _ in self._lines],
             "keys": [keys.setdefault(key, len(keys)) for _, key in self._lines],
             "listings": self._listings,
+            "places": list(self._places),
+            "glossary": self._glossary,
         }
 
 
-def _launch(launch: Launch, listings: _Listings) -> dict[str, Any]:
-    charts = {"registers": figures.registers(launch), "timing": figures.timing(launch)}
-    return {
-        "title": table.title(launch),
-        "headline": table.headline(launch),
-        "notes": launch.notes,
-        "best": next((number for number, each in enumerate(launch.variants) if each is launch.best), None),
-        "featured": table.featured(launch),
-        "figures": {name: figure and figure.to_plotly_json() for name, figure in charts.items()},
-        "variants": [
-            {
-                "label": launch.labels[number],
-                "cells": [cell._asdict() for cell in table.row(launch, number)],
-                "options": dict(variant.options),
-                "config": table.config_text(variant),
-                "remark": variant.error or variant.reason,
-                "findings": [{"kind": each.kind, "text": table.finding_text(each)} for each in variant.findings],
-                "ledger": table.ledger_rows(variant),
-                "preloadCost": table.preload_cost(variant, launch),
-                "recipe": variant.recipe,
-                "listings": {stage: listings.add(stage, text) for stage, text in variant.ir.items()},
-            }
-            for number, variant in enumerate(launch.variants)
-        ],
-    }
-
-
 def encode(report: Report) -> bytes:
-    listings = _Listings()
+    encoder = _Encoder()
     helps = {column.title: column.help for column in table.COLUMNS}
     document = {
-        "launches": [_launch(launch, listings) for launch in report.launches],
-        "notes": [*report.notes, table.provenance(report)] if report.launches else [table.NO_LAUNCH],
+        "launches": list(map(encoder.launch, report.launches)),
+        "notes": table.notes(report),
         "columns": [
             {"title": title, "help": helps.get(title, ""), "numeric": table.is_numeric(title)} for title in table.TITLES
         ],
         "controls": [{"name": each.name, "values": each.values, "help": each.help} for each in COMPILER_OPTIONS],
         "stages": STAGES,
-        **listings.encoded(),
+        "loopMarks": [LOOP_BEGINS, LOOP_ENDS],
+        **encoder.tables(),
     }
     return gzip.compress(json.dumps(document, separators=(",", ":")).encode(), compresslevel=3, mtime=0)

@@ -1,14 +1,29 @@
 """A report as HTML with no script, for nbconvert, GitHub and readers without JavaScript."""
 
+import base64
 from html import escape
 
 from ..report import Launch, Report
-from . import table
+from . import figures, svg, table
 
 
 def render(report: Report) -> str:
-    notes = [*report.notes, table.provenance(report)] if report.launches else [table.NO_LAUNCH]
-    return f"<div>{''.join(map(_launch, report.launches))}<p><small>{escape(' '.join(notes))}</small></p></div>"
+    notes = escape(" ".join(table.notes(report)))
+    return f"<div>{''.join(map(_launch, report.launches))}<p><small>{notes}</small></p></div>"
+
+
+def _charts(launch: Launch) -> str:
+    """Those of the launch, and those of the baseline and of the variant that the headline is about."""
+    own = figures.of_variants(launch)
+    shown = [figures.of_launch(launch), *(own[number] for number in dict.fromkeys((0, table.featured(launch))))]
+    images = (
+        f'<img alt="{escape(figure["layout"]["title"]["text"])}" '
+        f'src="data:image/svg+xml;base64,{base64.b64encode(svg.render(figure).encode()).decode()}">'
+        for group in shown
+        for figure in group.values()
+        if figure
+    )
+    return f"<details><summary>Charts</summary>{'<br>'.join(images)}</details>"
 
 
 def _launch(launch: Launch) -> str:
@@ -24,5 +39,5 @@ def _launch(launch: Launch) -> str:
     return (
         f"<p><b>{escape(table.title(launch))}</b><br>{escape(table.headline(launch))}</p>"
         f"<table><thead>{line('th', list(table.TITLES))}</thead><tbody>{''.join(rows)}</tbody></table>"
-        f"<ul>{details}</ul>"
+        f"<ul>{details}</ul>{_charts(launch)}"
     )

@@ -1,8 +1,10 @@
 """A launch as a headline and a table of strings. Every view shows these, so they all say the same."""
 
+import shlex
 import textwrap
 from typing import NamedTuple
 
+from ..isa.targets import DEFAULT_TARGET
 from ..locations import CELL
 from ..report import Finding, Holder, Launch, Report, Slot, Variant
 
@@ -263,3 +265,28 @@ def peak_text(variant: Variant) -> str | None:
         return None
     listed = "; ".join(map(holder_text, live[:5])) + "; …" * (len(live) > 5)
     return f"At the peak, {sum(each.registers for each in live)} vector registers are live. {listed}"
+
+
+def notes(report: Report) -> list[str]:
+    return [*report.notes, provenance(report)] if report.launches else [NO_LAUNCH]
+
+
+def hot_loop(variant: Variant) -> int | None:
+    """The index of the deepest loop, and among those the longest."""
+    return max(
+        range(len(variant.loops)),
+        key=lambda n: (variant.loops[n].depth, sum(variant.loops[n].mix.values())),
+        default=None,
+    )
+
+
+def magic_line(variant: Variant, launch: Launch) -> str:
+    """The line that shows this variant beside the baseline."""
+    arch = dict.fromkeys(each.options["arch"] for each in (launch.baseline, variant))
+    words = [f"--arch {','.join(arch)}"] * (list(arch) != [DEFAULT_TARGET])
+    words += [f"--{name.replace('_', '-')} {value}" for name, value in variant.changes.items()]
+    differing = (
+        f"{name}={value}" for name, value in variant.config.items() if launch.baseline.config.get(name) != value
+    )
+    words += [f"--set {shlex.quote(each)}" for each in differing]
+    return " ".join(["%%amdsched", *words])

@@ -9,9 +9,7 @@ _SHORT_TITLES = {"Occupancy": "Occ", "Waterfalls": "Wfall"}
 
 
 def render(report: Report) -> str:
-    if not report.launches:
-        return table.NO_LAUNCH
-    return "\n\n".join([*map(_launch, report.launches), "\n".join([*report.notes, table.provenance(report)])])
+    return "\n\n".join([*map(_launch, report.launches), "\n".join(table.notes(report))])
 
 
 def _launch(launch: Launch) -> str:

@@ -18,28 +18,39 @@ function plotly(host: Host): Promise<typeof Plotly> {
   return page.amdschedPlotly;
 }
 
-export function chartPanel(view: View, figure: Figure | null, absent: string): HTMLElement {
-  if (!figure) return h("p", { className: "amd-muted" }, absent);
+type Click = (point: Plotly.PlotDatum) => void;
+
+export function chart(view: View, figure: Figure | null, click?: Click): HTMLElement | null {
+  if (!figure) return null;
   const element = h("div", { className: "amd-chart amd-muted" }, "Loading the chart…");
   element.style.height = `${figure.layout.height}px`;
-  draw(view, element, structuredClone(figure)).catch((error) => element.replaceChildren(`No chart: ${error.message}`));
+  draw(view, element, structuredClone(figure), click).catch((error) =>
+    element.replaceChildren(`No chart: ${error.message}`),
+  );
   return element;
 }
 
-async function draw({ host, update, signal }: View, element: HTMLElement, { data, layout }: Figure): Promise<void> {
+async function draw(
+  { host, signal }: View,
+  element: HTMLElement,
+  { data, layout }: Figure,
+  click?: Click,
+): Promise<void> {
   const library = await plotly(host);
   if (signal.aborted) return;
   element.className = "amd-chart";
   element.replaceChildren();
-  const { color, fontFamily } = getComputedStyle(element);
+  const { color, fontFamily, backgroundColor } = getComputedStyle(element.closest(".amdsched") ?? element);
+  const gridcolor = "rgba(128,128,128,0.2)";
   const themed = {
     ...layout,
     font: { color, family: fontFamily, size: 12 },
-    paper_bgcolor: "transparent",
-    plot_bgcolor: "transparent",
-    xaxis: { ...layout.xaxis, gridcolor: "rgba(128,128,128,0.2)" },
+    paper_bgcolor: backgroundColor,
+    plot_bgcolor: backgroundColor,
+    xaxis: { ...layout.xaxis, gridcolor },
+    yaxis: { ...layout.yaxis, gridcolor },
   };
   const plot = await library.newPlot(element, data, themed, { displayModeBar: false, responsive: true });
-  plot.on("plotly_click", ({ points }) => update({ variant: Number(points[0].y) }));
+  plot.on("plotly_click", ({ points }) => click?.(points[0]));
   signal.addEventListener("abort", () => library.purge(element));
 }

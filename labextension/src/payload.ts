@@ -7,24 +7,37 @@ export interface Cell {
   tone: "" | "good" | "bad";
 }
 
+export type Changes = Record<string, string | number>;
+
+/** An index into `Report.places`, where 0 stands for no source line. */
+export type Place = number;
+
+export interface Figure {
+  data: Data[];
+  layout: Partial<Layout> & { meta?: [string, number][] };
+}
+
 export interface Variant {
   label: string;
+  /** The first variant with the same machine code, if that is another. */
+  twin: number | null;
   cells: Cell[];
   options: Record<string, string>;
   config: string;
+  magic: string;
   remark: string | null;
-  findings: { kind: string; text: string }[];
+  findings: { kind: string; text: string; place: Place; fixes: Changes[] }[];
+  occupancy: string | null;
+  holders: { text: string; place: Place }[];
+  loops: { place: Place; line: number | null; mix: Record<string, number | undefined> }[];
+  hotLoop: number | null;
   /** Where each thing is when a wave starts, and what it is. */
   ledger: [string, string][];
   preloadCost: string | null;
   recipe: string | null;
+  figures: Record<"pressure" | "lines" | "timeline", Figure | null>;
   /** Stage → index into `Report.listings`. */
   listings: Record<string, number | undefined>;
-}
-
-export interface Figure {
-  data: Data[];
-  layout: Partial<Layout>;
 }
 
 export interface Launch {
@@ -33,8 +46,15 @@ export interface Launch {
   notes: string[];
   best: number | null;
   featured: number;
-  figures: Record<"registers" | "timing", Figure | null>;
+  source: { place: Place; text: string }[];
+  figures: Record<"registers" | "timing" | "cycles" | "roofline", Figure | null>;
   variants: Variant[];
+}
+
+export interface Listing {
+  /** Indices into `Report.lines`. */
+  lines: number[];
+  places: Place[];
 }
 
 export interface Report {
@@ -43,12 +63,16 @@ export interface Report {
   columns: { title: string; help: string; numeric: boolean }[];
   controls: { name: string; values: string[]; help: string }[];
   stages: string[];
+  /** The lines that stand before and after each loop of an assembly listing. */
+  loopMarks: [string, string];
   /** Each distinct line of all listings. */
   lines: string[];
   /** For each of `lines`, a number shared by those that differ only in numbering. */
   keys: number[];
-  /** Indices into `lines`. */
-  listings: number[][];
+  listings: Listing[];
+  places: [file: string | null, line: number | null][];
+  /** Target → opcode → what it does and costs. */
+  glossary: Record<string, Record<string, string | undefined>>;
 }
 
 export function gunzip(bytes: BlobPart): Response {

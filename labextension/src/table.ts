@@ -15,19 +15,34 @@ export function variantTable({ report, launch, state, update }: View): HTMLEleme
       index !== column || (index === 0 && !descending) ? "none" : descending ? "descending" : "ascending";
     return h("th", { className: align(index), ariaSort }, button(title, sort, help));
   });
-  const rows = order.map((index) => {
-    const { cells, label, config } = launch.variants[index];
-    const select = () => update({ variant: index });
-    const name = h(
-      "td",
-      {},
-      h("button", { type: "button", title: config }, label),
-      index === launch.best && h("span", { className: "amd-badge" }, "best"),
-    );
-    const rest = cells.map(({ text, tone }, at) =>
-      h("td", { className: `${align(at)} ${tone && `amd-${tone}`}` }, text),
-    );
-    return h("tr", { onclick: select, ariaSelected: String(index === state.variant) }, name, ...rest.slice(1));
-  });
+  const isFolded = (index: number) =>
+    launch.variants[index].twin !== null && index !== state.variant && !state.showsTwins;
+  const folded = order.filter(isFolded);
+  const rows = order
+    .filter((index) => !isFolded(index))
+    .map((index) => {
+      const twins = folded
+        .filter((each) => launch.variants[each].twin === index)
+        .map((each) => launch.variants[each].label);
+      const unfold = () => update({ showsTwins: true });
+      const { cells, label, config } = launch.variants[index];
+      const select = () => update({ variant: index });
+      const name = h(
+        "td",
+        {},
+        h("button", { type: "button", title: config }, label),
+        twins.length > 0 &&
+          h(
+            "button",
+            { type: "button", className: "amd-badge", title: twins.join("\n"), onclick: unfold },
+            `+${twins.length} with the same code`,
+          ),
+        index === launch.best && h("span", { className: "amd-badge" }, "best"),
+      );
+      const rest = cells.map(({ text, tone }, at) =>
+        h("td", { className: `${align(at)} ${tone && `amd-${tone}`}` }, text),
+      );
+      return h("tr", { onclick: select, ariaSelected: String(index === state.variant) }, name, ...rest.slice(1));
+    });
   return h("table", {}, h("thead", {}, h("tr", {}, ...headings)), h("tbody", {}, ...rows));
 }

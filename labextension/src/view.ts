@@ -1,16 +1,15 @@
 // The one renderer of a report. The widget and the exported page each give it a host.
-import { chartPanel } from "./charts";
 import { optionControls } from "./controls";
-import { findingsPanel, ledger, shipPanel } from "./details";
+import { findingsPanel, registersPanel, shipPanel, timingPanel } from "./details";
 import { diffPanel } from "./diff";
 import { dropdown, h, redraw } from "./dom";
-import type { Launch, Report } from "./payload";
+import type { Changes, Launch, Place, Report } from "./payload";
 import { variantTable } from "./table";
 
 export interface Host {
   plotlySource(): Promise<BlobPart>;
   /** Absent where no kernel stands behind the report. */
-  addVariant?: (launch: number, like: number, options: Record<string, string>) => Promise<unknown>;
+  addVariant?: (launch: number, like: number, changes: Changes) => Promise<unknown>;
   selected?: (launch: number, variant: number) => void;
 }
 
@@ -23,8 +22,13 @@ interface State {
   stage: string;
   ignoreNumbering: boolean;
   sort: { column: number; descending: boolean };
-  /** The options of the variant that the kernel is adding. */
-  pending: Record<string, string> | null;
+  hotLoop: boolean;
+  /** The source line that is highlighted, and any instruction of it to scroll to. */
+  place: Place;
+  instruction: number | null;
+  showsTwins: boolean;
+  /** What the kernel is adding a variant for. */
+  pending: Changes | null;
   failure: string | null;
 }
 
@@ -40,9 +44,8 @@ export interface View {
 
 const TABS = {
   Diff: diffPanel,
-  Registers: (view: View) =>
-    h("div", {}, chartPanel(view, view.launch.figures.registers, "No variant compiled."), ledger(view)),
-  Timing: (view: View) => chartPanel(view, view.launch.figures.timing, "No variant was timed."),
+  Registers: registersPanel,
+  Timing: timingPanel,
   Findings: findingsPanel,
   Ship: shipPanel,
 };
@@ -91,6 +94,10 @@ export class ReportView {
     stage: "amdgcn",
     ignoreNumbering: true,
     sort: { column: 0, descending: false },
+    hotLoop: false,
+    place: 0,
+    instruction: null,
+    showsTwins: false,
     pending: null,
     failure: null,
   };
@@ -120,7 +127,11 @@ export class ReportView {
     const given = typeof change === "function" ? change(this.state) : change;
     const launch = this.report.launches[given.launch ?? this.state.launch];
     const moved = given.launch !== undefined && given.launch !== this.state.launch;
-    const state = { ...this.state, ...(moved && { against: 0, variant: opening(launch), pending: null }), ...given };
+    const state = {
+      ...this.state,
+      ...(moved && { against: 0, variant: opening(launch), pending: null, place: 0 }),
+      ...given,
+    };
     const reselected = moved || state.variant !== this.state.variant;
     this.state = state;
 
@@ -132,6 +143,7 @@ export class ReportView {
       state.tab,
       state.stage,
       state.ignoreNumbering,
+      state.hotLoop,
     ]);
     const stale = key !== this.panelKey;
     if (stale) {

@@ -1,6 +1,6 @@
 // The browser's end of jupyter_amdsched/view/widget.py.
 import type { AnyModel, Render } from "@anywidget/types";
-import { gunzip, type Report } from "./payload";
+import { type Changes, gunzip, type Report } from "./payload";
 import { type Host, ReportView } from "./view";
 
 interface Traits {
@@ -10,7 +10,7 @@ interface Traits {
   _is_live: boolean;
 }
 
-type Request = { type: "plotly" } | { type: "add"; launch: number; like: number; options: Record<string, string> };
+type Request = { type: "plotly" } | { type: "add"; launch: number; like: number; options: Changes };
 
 function ask(model: AnyModel<Traits>, request: Request): Promise<DataView<ArrayBuffer>[]> {
   const id = Math.random().toString(36);

@@ -28,7 +28,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    page = browser.new_page(viewport={"width": 1280, "height": 1000})
+    page = browser.new_page(viewport={"width": 1280, "height": 1500})
     errors = []
     page.on("pageerror", lambda error: errors.append(error.stack))
     yield page
@@ -74,6 +74,9 @@ def jupyter(tmp_path_factory):
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
     ]
+    settings = home / "lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"
+    settings.parent.mkdir(parents=True)
+    settings.write_text('{"fetchNews": "false"}')
     environment = os.environ | dict.fromkeys(places, str(home)) | {"JUPYTER_TOKEN": token}
     with (home / "log").open("w") as log:
         server = subprocess.Popen(

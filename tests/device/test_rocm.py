@@ -18,6 +18,7 @@ def test_the_device_receives_each_variants_binary_grid_and_arguments(gpu, notebo
     assert checks(launch) == ["match", "match"]
     assert {each.timing.source for each in launch.variants} == {"measured"}
     assert launch.best is uniform
+    assert launch.speedup(uniform).low > 1
     assert gpu.cache_clears >= 2 * len(uniform.timing.samples) == 18
     assert notebook["report"].device == "gfx942"
 

@@ -29,6 +29,8 @@ def missed_matrix_cores(subject: Subject) -> Iterator[Ranked]:
 def exposed_loads(subject: Subject) -> Iterator[Ranked]:
     """In a loop with matrix work, a wait for all loads with next to no work issued since the first of them."""
     program, stages = subject.binary.program, subject.binary.metadata["num_stages"]
+    if any(each.name == "scf.for" and "memdesc" in each.text for each in subject.ttgir):
+        return  # Triton has pipelined it, and carries LDS buffers from one iteration to the next.
     for loop in flow.loops(program):
         body = [each for block in sorted(loop.blocks) for each in program.body(block)]
         kinds = set(map(kind_of, body))
