@@ -144,8 +144,7 @@ def _difference(call: Call, pair: _Pair, stored: torch.Tensor, tolerance: Tolera
         if wrong.any():
             first = int(where.nonzero()[wrong][0])
             return (
-                f"{_element(call, allocation, pair.offset(start + first * size))} is {found[first].item():.9g} "
-                f"and not {wanted[first].item():.9g}. {int(wrong.sum()):,} of its elements differ, "
-                f"by up to {float((a - b)[wrong].abs().max()):.3g}."
+                f"{int(wrong.sum()):,} elements differ, by up to {float((a - b)[wrong].abs().max()):.3g}. "
+                f"The first is {_element(call, allocation, pair.offset(start + first * size))}."
             )
     return None

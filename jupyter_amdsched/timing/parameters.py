@@ -34,7 +34,7 @@ class Parameters:
     barrier_latency: int = 24
     # Fitted on half of the GEMM times in benchmarks/timing.
     launch_microseconds: float = 1.5
-    throttling: float = 1.0
+    throttling: float = 1.25
     """Power limits the clock: it falls by a factor of 1 + this × the share of time that the matrix cores are busy."""
     error: float | None = None
     """The median error of whole-kernel times on the other half, or None where nothing was scored."""

@@ -8,7 +8,7 @@ LAUNCH = "add[(4,)](x, y, out, 1000, B=256)"
 def test_a_wrong_variant_is_a_mismatch_and_never_the_best(notebook, monkeypatch):
     launch = notebook.launch(ADD, LAUNCH, options=sabotage(monkeypatch, subtracting))
     assert checks(launch) == ["match", "mismatch"]
-    assert launch.variants[1].reason.startswith("Out[0] is ")
+    assert launch.variants[1].reason.endswith("The first is Out[0].")
     assert launch.best is launch.baseline
     assert notebook["out"].equal(notebook["x"] + notebook["y"])
 

@@ -48,12 +48,15 @@ def test_one_click_makes_the_finding_go(notebook, kind, cell):
 
 COPY = """
 @triton.jit
-def kernel(X, Y, stride, n, WIDE: tl.constexpr = False):
+def kernel(X, Y, stride, n, TABLE: tl.constexpr = False):
     r = tl.arange(0, 2048)
+    if TABLE:
+        X = tl.load(X).to(Y.dtype)
     for i in range(n // 1024):
         offsets = (i * 2048 + r) * stride
-        tl.store(Y + r, tl.load(X + (offsets.to(tl.int64) * n if WIDE else offsets), r < n))
+        tl.store(Y + r, tl.load(X + offsets, r < n))
 x = torch.zeros(1 << 14, device="cuda", dtype=torch.float16)
+table = torch.tensor([x.data_ptr()], device="cuda")
 """
 DOT = """
 @triton.jit
@@ -92,7 +95,7 @@ x = torch.zeros(2048, device="cuda")
         ("narrow-access", COPY, "x[1:], x, 1, 2048", "`X` starts 2 bytes past", "x, x, 1, 2048"),
         ("narrow-access", COPY, "x, x, 1, 2047", "`n` is 2047", "x, x, 1, 2048"),
         ("narrow-access", COPY, "x, x, 2, 2048", "`stride` is 2", "x, x, 1, 2048"),
-        ("no-buffer-ops", COPY, "x, x, 0, 2048, True", "64-bit", "x, x, 0, 2048"),
+        ("no-buffer-ops", COPY, "table, x, 1, 2048, True", "loaded from memory", "x, x, 1, 2048"),
         ("no-matrix-cores", DOT, "x, x.clone(), 2, 8", "at least 16", "x, x.clone(), 2, 16"),
         ("layout-conversion", DOT, "x, x.clone(), 2, 64, True", "64×64 f32", "x, x.clone(), 2, 64"),
         ("bank-conflict", SHARED, "x, 3, 1, num_warps=1", "8.0 times", "x, 3, 8, num_warps=1"),

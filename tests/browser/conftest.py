@@ -48,7 +48,7 @@ class Jupyter:
         notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)), metadata=metadata)
         nbformat.write(notebook, self.folder / name)
         page.goto(f"{self.url}lab/tree/{name}?token={self.token}&reset")
-        expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
+        page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'")
 
     def command(self, page, name, **arguments):
         page.evaluate("([name, args]) => void window.jupyterapp.commands.execute(name, args)", [name, arguments])

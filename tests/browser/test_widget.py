@@ -72,9 +72,10 @@ def test_a_saved_page_works_without_a_kernel_and_keeps_text_as_text(notebook, pa
     notebook.run(ADD, cell, options=f"--set 'TAG={tag}'").save(tmp_path / "a report.html")
     page.goto((tmp_path / "a report.html").as_uri())
     page.get_by_label("Launch").select_option(index=1)
+    page.get_by_role("button", name="+1 with the same code").click()
     page.get_by_role("tab", name="Timing").click()
     expect(page.locator("tbody tr").last).to_contain_text(tag)
-    expect(page.locator(".ytick").last).to_contain_text(tag)
+    expect(page.locator(".ytick").filter(has_text=tag).first).to_be_visible()
     expect(page.locator("img")).to_have_count(0)
     expect(page.get_by_label("guard")).to_have_count(0)
 

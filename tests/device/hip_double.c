@@ -30,7 +30,7 @@ static int pointer(void **out, int which, void *given) { return *out = given, 0;
 
 static int launch(Module *module, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
                   unsigned lds, void *stream, void **parameters) {
-  return on_launch(module->code, module->size, (unsigned[]){gx, gy, gz, bx, lds}, parameters);
+  return !on_launch ? 0 : on_launch(module->code, module->size, (unsigned[]){gx, gy, gz, bx, lds}, parameters);
 }
 
 hipError_t hipDriverGetVersion(int *version) { return *version = 70000000, 0; }

@@ -151,4 +151,5 @@ def test_a_sample_copies_only_the_pages_that_it_touches(notebook, monkeypatch):
     notebook.widget.add_variant(0, 0, {"direction": "bottomup"})
     (launch,) = notebook["report"].launches
     assert checks(launch) == ["match", "match", "mismatch"]
-    assert launch.variants[2].reason.startswith("X[0] is -1 and not 1. 769 of its elements")
+    assert launch.variants[2].reason.startswith("769 elements differ")
+    assert launch.variants[2].reason.endswith("The first is X[0].")
