@@ -1,4 +1,4 @@
-"""What `scheduled` adds to a launch, on Triton's HIP launcher over the tests' double. Run: python benchmarks/launch.py"""
+"""What `scheduled` adds to Triton's HIP launcher, over the tests' double. Run: python benchmarks/launch.py"""
 
 import os
 import subprocess

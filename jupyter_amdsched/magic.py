@@ -9,6 +9,7 @@ from IPython.core.magic import Magics, cell_magic, magics_class, no_var_expand, 
 from IPython.display import display
 
 from .api import open_session
+from .completion import complete
 from .errors import CellStopped, OptionError, ToolchainError
 from .options import Parser, variable_name
 from .report import Report
@@ -36,8 +37,10 @@ class AmdschedMagics(Magics):
         self._live: dict[str, tuple[Session, ReportWidget]] = {}
         """What each cell's last run holds."""
         shell.events.register("pre_run_cell", self._before_cell)
+        shell.Completer.custom_matchers.append(complete)
 
     def close(self) -> None:
+        self.shell.Completer.custom_matchers.remove(complete)
         self.shell.events.unregister("pre_run_cell", self._before_cell)
         self.shell.magics_manager.magics["cell"].pop("amdsched", None)
         for cell in list(self._live):
@@ -66,8 +69,8 @@ class AmdschedMagics(Magics):
         identity = self._cell_id or cell
         self._release(identity)
         file, statements, last = self._compile(line, cell)
-        with terminal_progress() if self._is_terminal else notebook_progress() as progress:
-            session = open_session(settings, cell_file=file, progress=progress)
+        with terminal_progress() if self._is_terminal else notebook_progress(lambda: session.report) as progress:
+            session: Session = open_session(settings, cell_file=file, progress=progress)
             try:
                 with session.capturing():
                     exec(statements, self.shell.user_global_ns, self.shell.user_ns)
@@ -96,7 +99,7 @@ class AmdschedMagics(Magics):
             return
         from .view.widget import ReportWidget
 
-        widget = ReportWidget(report, session.add_variant)
+        widget = ReportWidget(report, session)
         widget.observe(lambda change: store(change["new"]), "report")
         self._live[identity] = (session, widget)
         display(widget)

@@ -4,6 +4,7 @@ import argparse
 import ast
 import difflib
 import keyword
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -21,6 +22,8 @@ class Option:
     explored: bool = False
     """Whether its values are tried when the user asks for no variant."""
     aliases: Mapping[str, str] = field(default_factory=dict)
+    takes_lines: bool = False
+    """Whether a value may also name loops by their lines, as `19` or `19+31`."""
 
     @property
     def flag(self) -> str:
@@ -36,9 +39,14 @@ class Option:
         words = [word.strip().lower() for part in parts for word in str(part).split(",")]
         choices = (*self.values, *self.aliases)
         for word in words or [""]:
-            if word not in choices:
+            if word not in choices and not (self.takes_lines and lines_in(word)):
                 raise OptionError(f"{self.flag} has no value {word!r}. {suggest(word, choices)}")
         return tuple(dict.fromkeys(self.aliases.get(word, word) for word in words))
+
+
+def lines_in(value: str) -> frozenset[int]:
+    """The line numbers in a value such as `19+31`, and none for any other value."""
+    return frozenset(map(int, value.split("+")) if re.fullmatch(r"[0-9]{1,9}(\+[0-9]{1,9})*", value) else ())
 
 
 ARCH = Option(
@@ -56,8 +64,10 @@ COMPILER_OPTIONS = (
     Option(
         "guard",
         ("off", "dot", "all", "marked"),
-        "scheduling barriers at both ends of loop bodies: loops with a dot, all, or those marked '# amdsched: guard'",
+        "scheduling barriers at both ends of loop bodies: loops with a dot, all, those marked '# amdsched: guard', "
+        "or those at lines such as 19+31",
         explored=True,
+        takes_lines=True,
     ),
     Option(
         "direction",
@@ -88,7 +98,7 @@ COMPILER_OPTIONS = (
     Option("code_object", ("5", "4", "6"), "code object version"),
 )
 STOCK = {option.name: option.default for option in COMPILER_OPTIONS}
-_BY_NAME = {option.name: option for option in (ARCH, *COMPILER_OPTIONS, RUN)}
+OPTIONS = {option.name: option for option in (ARCH, *COMPILER_OPTIONS, RUN)}
 
 
 @dataclass(frozen=True)
@@ -105,9 +115,9 @@ class Settings:
     def of(cls, **given: Any) -> "Settings":
         """Settings from keywords such as `guard="dot,all"`, `direction=["bottomup"]` or `set={"BM": [64, 128]}`."""
         sweeps = _parse_sweeps(given.pop("set", None) or {})
-        for name in given.keys() - _BY_NAME.keys():
-            raise OptionError(f"There is no option {name!r}. {suggest(name, [*_BY_NAME, 'set'])}")
-        values = {name: _BY_NAME[name].parse(value) for name, value in given.items() if value is not None}
+        for name in given.keys() - OPTIONS.keys():
+            raise OptionError(f"There is no option {name!r}. {suggest(name, [*OPTIONS, 'set'])}")
+        values = {name: OPTIONS[name].parse(value) for name, value in given.items() if value is not None}
         run = values.pop(RUN.name, (RUN.default,))
         if len(run) > 1:
             raise OptionError(f"{RUN.flag} takes one value. Choose from: {', '.join(RUN.values)}.")
@@ -123,11 +133,24 @@ def single_values(given: Mapping[str, Any]) -> dict[str, str]:
     """The compiler options of one variant."""
     for name in given.keys() - STOCK.keys():
         raise OptionError(f"There is no compiler option {name!r}. {suggest(name, STOCK)}")
-    parsed = Settings.of(**given).compiler
-    for name, values in parsed.items():
-        if len(values) > 1:
-            raise OptionError(f"One variant takes one value of {name}, and got {', '.join(values)}.")
-    return {name: values[0] for name, values in parsed.items()}
+    return {name: _only(name, values) for name, values in Settings.of(**given).compiler.items()}
+
+
+def one_variant(changes: Mapping[str, Any], settable: Sequence[str]) -> tuple[dict[str, str], dict[str, Any]]:
+    """Changes to a variant, as its options, `arch` included, and its config."""
+    flat = {name: [value] for name, value in changes.items() if name in settable and name not in OPTIONS}
+    sweeps = flat | _parse_sweeps(changes.get("set") or {})
+    options = {name: value for name, value in changes.items() if name not in (*flat, "set", ARCH.name)}
+    for name in sweeps.keys() - settable:
+        raise OptionError(f"No launch has a constexpr or option {name!r}. {suggest(name, settable)}")
+    arch = {ARCH.name: _only(ARCH.name, ARCH.parse(changes[ARCH.name]))} if ARCH.name in changes else {}
+    return arch | single_values(options), {name: _only(name, values) for name, values in sweeps.items()}
+
+
+def _only(name: str, values: Sequence[Any]) -> Any:
+    if len(values) > 1:
+        raise OptionError(f"One variant takes one value of {name}, and got {', '.join(map(str, values))}.")
+    return values[0]
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
@@ -163,7 +186,7 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str | None = None) -> None:
         super().__init__(prog, description=description, allow_abbrev=False, add_help=False)
         self.flags: list[str] = []
-        for option in _BY_NAME.values():
+        for option in OPTIONS.values():
             metavar = "GFX" if option is ARCH else ",".join(option.values)
             self.add(option.flag, action="append", metavar=metavar, help=option.help)
         self.add("--set", action="append", metavar="NAME=V,V", help="sweep a constexpr or a launch option")
@@ -173,7 +196,7 @@ class Parser(argparse.ArgumentParser):
         self.add_argument(flag, **details)
 
     def error(self, message: str) -> NoReturn:
-        for option in _BY_NAME.values():
+        for option in OPTIONS.values():
             if message.startswith(f"argument {option.flag}:"):
                 message += f". Choose from: {', '.join(option.values)}."
         raise OptionError(message)
@@ -183,7 +206,7 @@ class Parser(argparse.ArgumentParser):
         if unknown:
             word = next((word for word in unknown if word.startswith("-")), unknown[0]).partition("=")[0]
             raise OptionError(f"There is no option {word!r}. {suggest(word, self.flags)}")
-        return Settings.of(**{name: getattr(arguments, name) for name in (*_BY_NAME, "set")}), arguments
+        return Settings.of(**{name: getattr(arguments, name) for name in (*OPTIONS, "set")}), arguments
 
 
 def variable_name(word: str) -> str:

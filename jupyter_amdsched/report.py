@@ -94,6 +94,14 @@ class LoopSummary:
 
 
 @dataclass(frozen=True)
+class SourceLoop:
+    """A loop that the user wrote."""
+
+    line: int
+    is_guarded: bool
+
+
+@dataclass(frozen=True)
 class Timing:
     microseconds: float
     source: Literal["measured", "estimated"]
@@ -181,6 +189,7 @@ class Variant:
     profile: Profile | None = field(default=None, repr=False)
     pressure: Pressure | None = field(default=None, repr=False)
     loops: tuple[LoopSummary, ...] = field(default=(), repr=False)
+    source_loops: tuple[SourceLoop, ...] = field(default=(), repr=False)
     ledger: tuple[Slot, ...] = field(default=(), repr=False)
     recipe: str | None = field(default=None, repr=False)
     """The lines that reproduce it in a plain script."""

@@ -1,6 +1,7 @@
 """A session: what each launch of a cell does, and the live object that can add variants afterwards."""
 
 import math
+import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -9,16 +10,18 @@ from typing import Any
 import torch
 
 from .capture.call import Call
+from .capture.detached import detached
 from .capture.inputs import Inputs
 from .capture.intercept import intercepting
-from .capture.site import Entry, Site
+from .capture.site import Entry, Replay, Site, replay
 from .capture.virtual_device import virtual_device
 from .compiler import features, triton_api
 from .compiler.binary import Binary
 from .compiler.pipeline import Compiler
 from .errors import AmdschedError, CellStopped, EmulatorError, KernelFault, NotEmulated, OptionError, ToolchainError
 from .isa.targets import DEFAULT_TARGET, TARGETS
-from .options import Settings, single_values, suggest
+from .options import ARCH, Settings, one_variant, suggest
+from .patching import patched
 from .report import Frozen, Report
 from .runs import CannotRun, Job, Outcome
 from .search import plan
@@ -35,6 +38,8 @@ _NOT_KEPT = (
     f"The launch's inputs are no longer held, or were over {KEPT_BYTES >> 30} GiB. Run the cell with this option."
 )
 _kept: weakref.WeakKeyDictionary[Study, Memory] = weakref.WeakKeyDictionary()
+_busy = threading.RLock()
+"""Held by a cell, which patches torch and Triton, and by a control that adds a variant in the background."""
 
 
 class Session:
@@ -63,6 +68,8 @@ class Session:
         self._settable: set[str] = set()
         self._uncomputed: weakref.WeakSet[torch.UntypedStorage] = weakref.WeakSet()
         self._skipped = False
+        self.last_added = 0
+        """The index in its launch of the variant that `add_variant` last added, or found there already."""
 
     @property
     def report(self) -> Report:
@@ -85,6 +92,7 @@ class Session:
         Session._is_capturing = True
         try:
             with ExitStack() as stack:
+                stack.enter_context(_busy)
                 stack.callback(self._end_capture)
                 if self._machines.device is None:
                     stack.enter_context(virtual_device(TARGETS[self.arch]))
@@ -101,33 +109,58 @@ class Session:
             choices = suggest(name, sorted(self._settable))
             raise OptionError(f"--set {name}: no launch has such a constexpr or option. {choices}")
 
-    def add_variant(self, launch: int = 0, like: int = 0, **changes: Any) -> Report:
+    def add_variant(
+        self, launch: int = 0, like: int = 0, progress: Callable[[str], None] = lambda text: None, **changes: Any
+    ) -> Report:
         """Add the variant that is like one of a launch's but for these changes, and give the new report.
 
-        A change is a compiler option, or a config that one of that variant's findings suggests.
+        A change is one value of an option, or of a constexpr or launch option. If `progress` raises, nothing is added.
         """
         study = [study for study in self._studies if study.launch()][launch]
         model = [each for each in study.candidates if each in study.variants][like]
-        if (replay := model.replay) is None:
-            raise AmdschedError("Triton refused that config, so no option can be tried on it.")
-        config = Frozen({name: changes.pop(name) for name in list(changes) if name in self._settable})
-        if config and (replay := study.offers.get((replay, config))) is None:
-            raise OptionError(f"Run the cell with {' '.join(f'--set {k}={v}' for k, v in config.items())} to try that.")
-        wanted = {**model.options, **single_values(changes)}
+        options, config = one_variant(changes, sorted(self._settable))
+        arch, wanted = options.pop(ARCH.name, model.arch), {**model.options, **options}
         features.require(wanted)
-        if not any(
-            (each.arch, each.config, each.options) == (model.arch, replay.call.config, wanted)
-            for each in study.variants
-        ):
-            try:
-                study.candidates.append(added := plan.candidate(self._compiler, replay, wanted))
-                if study.not_run or study not in _kept:
-                    study.leave_unrun(study.not_run or _NOT_KEPT, [added])
-                else:
-                    study.run_others([added], study.run_baseline(_kept[study], None), _kept[study])
-            finally:
-                self._reset_compiler()
-        return self.report
+        with self._turn(progress), study.on_its_device():
+            call = self._rebound(study, model, arch, Frozen(config))
+            known = [(each.arch, each.config, each.options) for each in study.candidates if each in study.variants]
+            if (key := (arch, call.call.config, wanted)) not in known:
+                self._add(study, plan.candidate(self._compiler, call, wanted))
+            self.last_added = [*known, key].index(key)
+            return self.report
+
+    @contextmanager
+    def _turn(self, progress: Callable[[str], None]) -> Iterator[None]:
+        while not _busy.acquire(timeout=0.1):
+            progress("waiting for other work")
+        try:
+            with patched(self._machines, progress=progress):
+                yield
+        finally:
+            self._reset_compiler()
+            _busy.release()
+
+    def _rebound(self, study: Study, model: plan.Candidate, arch: str, config: Frozen[Any]) -> Replay:
+        if (call := model.replay) is None:
+            raise AmdschedError("Triton refused that config, so no option can be tried on it.")
+        if arch == model.arch and (not config or (call, config) in study.offers):
+            return study.offers.get((call, config), call)
+        if study.entry is None or study not in _kept:
+            words = [f"--arch {arch}"] * (arch != model.arch) + [f"--set {k}={v}" for k, v in config.items()]
+            raise OptionError(f"That needs the launch's arguments. Run the cell with {' '.join(words)}.")
+        overrides = {**call.overrides, **config}
+        return replay(triton_api.Binder(), study.entry, call.tuned, overrides, arch, _kept[study].inputs)
+
+    def _add(self, study: Study, added: plan.Candidate) -> None:
+        study.candidates.append(added)
+        try:
+            if study.not_run or (memory := _kept.get(study)) is None:
+                study.leave_unrun(study.not_run or _NOT_KEPT, [added])
+            else:
+                study.run_others([added], study.run_baseline(memory, None), memory)
+        except BaseException:
+            study.forget(added)
+            raise
 
     def release(self) -> None:
         """Let go of the inputs."""
@@ -192,6 +225,7 @@ class Session:
         try:
             return self._study(study, site)
         finally:
+            study.entry = detached(site) if study in _kept else None
             study.offers.update(plan.offers(site, study.variants, self.binder))
 
     def _study(self, study: Study, site: Site) -> Binary:

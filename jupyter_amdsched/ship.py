@@ -1,12 +1,11 @@
 """A variant outside the notebook. This imports neither IPython nor the widgets."""
 
-import copy
 import threading
 from functools import partial
 from typing import Any
 
 from .capture.call import Pointer, overlaps_of, tensors_in
-from .capture.site import innermost
+from .capture.site import innermost, rewrapped
 from .compiler import features, triton_api
 from .compiler.passes.disjoint import Overlaps
 from .compiler.pipeline import Compiler
@@ -52,14 +51,4 @@ def scheduled(kernel: Any, **options: Any) -> Any:
         result.run = lambda *args, **kwargs: (partial(type(result).run, result) if triton_api.is_captured() else run)(
             *args, **kwargs
         )
-    return _rewrapped(kernel, function, result)
-
-
-def _rewrapped(kernel: Any, function: Any, replacement: Any) -> Any:
-    if kernel is function:
-        return replacement
-    wrapper = copy.copy(kernel)
-    wrapper.fn = _rewrapped(kernel.fn, function, replacement)
-    if isinstance(wrapper, triton_api.Autotuner):
-        triton_api.forget_choices(wrapper)
-    return wrapper
+    return rewrapped(kernel, result)

@@ -1,4 +1,5 @@
 import email
+import json
 import os
 import subprocess
 import sys
@@ -17,6 +18,8 @@ def test_the_wheel_works_outside_the_checkout_and_never_requires_triton(tmp_path
     requires = email.message_from_bytes(next(tmp_path.glob("site/*/METADATA")).read_bytes()).get_all("Requires-Dist")
     assert "torch" in requires
     assert [each for each in requires if "triton" in each] == ["triton>=3.6; extra == 'triton'"]
+    extension = next(tmp_path.glob("site/*.data/data/share/jupyter/labextensions/jupyter-amdsched"))
+    assert (extension / json.loads((extension / "package.json").read_text())["jupyterlab"]["_build"]["load"]).is_file()
     command = [sys.executable, "-m", "jupyter_amdsched", ROOT / "tests/cases/routed_sum.py", "-o", "page.html"]
     subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}, check=True)
     assert "waterfall=uniform" in (tmp_path / "page.html").read_text()

@@ -1,12 +1,18 @@
 import gc
+import json
 import subprocess
 import sys
 import weakref
+from collections import Counter
 
 import pytest
 import triton
+from IPython.core.completer import provisionalcompleter
 from IPython.core.error import UsageError
 from support.cells import ADD, case, checks
+
+from jupyter_amdsched.errors import OptionError
+from jupyter_amdsched.options import OPTIONS
 
 LAUNCH = "add[(4,)](x, y, out, 1000, B=256)"
 
@@ -144,3 +150,72 @@ def test_loading_the_extension_imports_neither_torch_nor_triton():
 def test_reloading_the_extension_keeps_it_working(notebook):
     notebook.shell.run_line_magic("reload_ext", "jupyter_amdsched")
     assert checks(notebook.launch(ADD, LAUNCH)) == ["match"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("%%amdsched --gu", ["--guard"]),
+        ("%%amdsched --guard ", ["off", "dot", "all", "marked"]),
+        ("%%amdsched --guard dot --direction topdown,b", ["bottomup", "bidirectional"]),
+        ("%%amdsched --arch=mi35", ["mi350x", "mi355x"]),
+    ],
+)
+def test_options_complete(notebook, typed, expected):
+    with provisionalcompleter():
+        assert [each.text for each in notebook.shell.Completer.completions(f"{typed}\nx = 1", len(typed))] == expected
+
+
+TUNED = """
+@triton.autotune([triton.Config({"B": 128}, pre_hook=lambda given: given["X"].mul_(2))], key=[])
+@triton.heuristics({"EVEN": lambda given: given["X"].numel() % given["B"] == 0})
+@triton.jit
+def tuned(X, n, B: tl.constexpr, EVEN: tl.constexpr):
+    r = tl.program_id(0) * B + tl.arange(0, B)
+    tl.store(X + r, tl.load(X + r, EVEN or r < n) + 1, EVEN or r < n)
+
+def launch(x):
+    tuned[lambda meta: (triton.cdiv(x.numel() * scale, meta["B"]),)](x, x.numel())
+
+scale, x = 1, torch.ones(384, device="cuda")
+launch(x)
+"""
+
+
+def test_a_control_binds_any_config_or_target_as_the_launch_would_have(notebook):
+    notebook.run(TUNED, "scale = 0")
+    storage = weakref.ref(notebook.shell.user_ns.pop("x").untyped_storage())
+    gc.collect()
+    assert storage() is None
+    notebook.widget.add_variant(0, 0, {"set": "B=256"})
+    notebook.widget.add_variant(0, 1, {"arch": "mi355x"})
+    notebook.widget.add_variant(0, 0, {"B": 256})
+    (launch,) = notebook["report"].launches
+    assert launch.labels == ("stock", "B=256 EVEN=False", "arch=gfx950 B=256 EVEN=False")
+    assert (checks(launch), notebook.widget.variant) == (["match"] * 3, 1)
+
+
+def test_a_grid_that_may_hold_tensors_is_not_kept(notebook):
+    notebook.run(ADD, "held = {'x': x}\nadd[lambda meta: (len(held['x']) // 250,)](x, y, out, 1000, B=256)")
+    with pytest.raises(OptionError, match="Run the cell with --set B=512"):
+        notebook.widget.add_variant(0, 0, {"B": 512})
+
+
+def test_fifty_runs_of_a_cell_leave_one_widget_and_its_tensors(notebook):
+    def alive():
+        gc.collect()
+        kinds = Counter(type(each).__name__ for each in gc.get_objects())
+        return [kinds[name] for name in ("ReportWidget", "Layout", "Session", "Tensor")]
+
+    notebook.run(ADD, LAUNCH, cell_id="one")
+    before = alive()
+    for _ in range(50):
+        notebook.run(ADD, LAUNCH, cell_id="one")
+    assert all(now <= then for now, then in zip(alive(), before, strict=True))
+
+
+def test_eighteen_variants_of_attention_add_under_a_megabyte_to_the_notebook(notebook):
+    strategies = ",".join(OPTIONS["strategy"].values)
+    options = f"--direction default,bottomup,bidirectional --strategy {strategies}"
+    assert len(notebook.launch(case("attention"), options=options).variants) == 18
+    assert len(json.dumps(notebook.output.outputs[-1].data)) < 1_000_000

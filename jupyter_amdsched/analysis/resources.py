@@ -64,7 +64,7 @@ def _next_step(binary: Binary) -> str | None:
     ]
     if 0 < binary.metadata["waves_per_eu"] < waves:
         needs.append(f"waves_per_eu={waves}")
-    return f"{' with '.join(needs)} would give {waves} wave{'s' * (waves > 1)}" if needs else None
+    return f"{' and '.join(needs)} would give {waves} wave{'s' * (waves > 1)}" if needs else None
 
 
 def resources(binary: Binary) -> Resources:

@@ -1,5 +1,6 @@
 """One launch in the user's code, which can be replayed under another config or target without running anything."""
 
+import copy
 import inspect
 import math
 import threading
@@ -11,7 +12,7 @@ from typing import Any
 
 from ..compiler import triton_api
 from ..compiler.triton_api import Binder, Bound
-from .call import Call, Pointer, map_tensors
+from .call import Call, map_tensors
 from .inputs import Inputs
 
 Run = Callable[[tuple[Any, ...], dict[str, Any], Any], Any]
@@ -42,6 +43,17 @@ def innermost(kernel: Any) -> Any:
     while not isinstance(kernel, triton_api.JITFunction) and hasattr(kernel, "fn"):
         kernel = kernel.fn
     return kernel
+
+
+def rewrapped(kernel: Any, replacement: Any) -> Any:
+    """A copy of a stack of decorators, around another function."""
+    if kernel is innermost(kernel):
+        return replacement
+    wrapper = copy.copy(kernel)
+    wrapper.fn = rewrapped(kernel.fn, replacement)
+    if isinstance(wrapper, triton_api.Autotuner):
+        triton_api.forget_choices(wrapper)
+    return wrapper
 
 
 @dataclass
@@ -113,31 +125,36 @@ class Site:
         )
 
 
-def replay(binder: Binder, entry: Entry, config: Any, overrides: Mapping[str, Any], arch: str) -> Replay:
-    """What the entry's call becomes with an autotuner's config, or None, and with some of its values replaced."""
+def replay(
+    binder: Binder, entry: Entry, config: Any, overrides: Mapping[str, Any], arch: str, kept: Inputs | None = None
+) -> Replay:
+    """What the entry's call becomes with an autotuner's config, or None, and with some of its values replaced.
+
+    An entry that has pointers in place of tensors needs the memory that was `kept`.
+    """
     function = innermost(entry.kernel)
     args, kwargs = _overridden(
         function, entry.args, {**entry.kwargs, **(config.all_kwargs() if config else {})}, overrides
     )
-    memory = Inputs.of((args, kwargs))
-    copy, hook = Inputs(), None
-    if config is not None and config.pre_hook:
-        # It may change what Triton specialises on, such as the block shape of a descriptor.
+    memory = kept or Inputs.of((args, kwargs))
+    scratch, hook, has_hook = Inputs(), None, config is not None and config.pre_hook
+    if kept or has_hook:
+        scratch = memory.copied()
+        args, kwargs = scratch.materialise((args, kwargs))
+    if has_hook:  # It may change what Triton specialises on, such as the block shape of a descriptor.
         named = dict(zip(function.arg_names, args, strict=False)) | kwargs
-        skeleton = map_tensors({**named, "grid": None if callable(named["grid"]) else named["grid"]}, Pointer.to)
-        hook = partial(_run_hook, config, skeleton)
-        copy = memory.copied()
-        args, kwargs = copy.materialise((args, kwargs))
-        config.pre_hook(dict(zip(function.arg_names, args, strict=False)) | kwargs)
+        grid = None if callable(named["grid"]) else named["grid"]
+        hook = partial(_run_hook, config, map_tensors({**named, "grid": grid}, scratch.original_pointer))
+        config.pre_hook(named)
     found = []
 
     def record(args: tuple[Any, ...], kwargs: dict[str, Any], grid: Any) -> None:
         args, kwargs = _overridden(function, args, kwargs, overrides)  # Heuristics may have set them again.
         bound = binder.bind(function, arch, args, kwargs, grid, hooks=False)
-        call = Call.of(bound, copy.original_pointer)
+        call = Call.of(bound, scratch.original_pointer)
         call.config = describe(call, kwargs, {**(config.kwargs if config else {}), **overrides})
         used = Inputs.of(bound.arguments).allocations
-        own = Inputs(each for each in used if not memory.find(copy.original_pointer(each.content).address))
+        own = Inputs(each for each in used if not memory.find(scratch.original_pointer(each.content).address))
         found.append(Replay(call, own, hook, config, entry.depth, overrides))
 
     with diverted(function, record):

@@ -9,7 +9,7 @@ import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -86,16 +86,26 @@ class CrossDriver:
         return 0
 
 
+def using_driver(replacement: Any) -> AbstractContextManager[None]:
+    return patched(driver, _active=replacement)
+
+
+class _ForThisThread:
+    """Triton has one active driver per process, and other threads may be launching through it."""
+
+    def __init__(self, own: CrossDriver) -> None:
+        self._own, self._others, self._thread = own, driver._active, threading.get_ident()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._own if threading.get_ident() == self._thread else self._others or driver.default, name)
+
+
 @contextmanager
-def using_driver(replacement: Any | None) -> Iterator[None]:
-    with nullcontext() if replacement is None else patched(driver, _active=replacement):
-        yield
-
-
-def _targeting(arch: str) -> Any | None:
-    """The driver to put in place for a target, or None if the active one is for it. Other threads may be using that."""
-    active = driver._active
-    return None if active is not None and active.get_current_target() == _gpu_target(arch) else CrossDriver(arch)
+def _targeting(arch: str) -> Iterator[None]:
+    with _driver_lock:
+        is_active = driver._active is not None and driver._active.get_current_target() == _gpu_target(arch)
+        with nullcontext() if is_active else using_driver(_ForThisThread(CrossDriver(arch))):
+            yield
 
 
 def is_captured() -> bool:
@@ -206,7 +216,7 @@ class Specialisation:
         backend = make_backend(_gpu_target(self.arch))
         functions, modules = backend.get_codegen_implementation(self.options), backend.get_module_map()
         try:
-            with _driver_lock, using_driver(_targeting(self.arch)):
+            with _targeting(self.arch):
                 return str(self.source.make_ir(backend.target, self.options, functions, modules, _context(backend)))
         except Exception as error:
             _locate(error)
@@ -273,17 +283,13 @@ class Binder:
         self, function: Any, arch: str, args: tuple[Any, ...], kwargs: Mapping[str, Any], grid: Any, hooks: bool
     ) -> Bound:
         """With a grid of None, only specialise."""
-        shadow = self._shadows.get((id(function), arch)) or self._shadow(function, arch)
-        with _driver_lock, using_driver(shadow.cross_driver):
+        if (shadow := self._shadows.get((id(function), arch))) is None:
+            shadow = self._shadows[id(function), arch] = _twin(function, function, _Recorder)
+        with _targeting(arch):
             shadow.pre_run_hooks = function.pre_run_hooks if hooks else []
             recorder = _jit_run(shadow, *args, grid=grid, warmup=grid is None, **kwargs)
             bound, recorder.bound = recorder.bound, Bound(recorder.bound.specialisation)
             return bound
-
-    def _shadow(self, function: Any, arch: str) -> Any:
-        shadow = self._shadows[id(function), arch] = _twin(function, function, _Recorder)
-        shadow.cross_driver = _targeting(arch)
-        return shadow
 
 
 def _twin(function: Any, source: Any | None, build: Callable[[Specialisation], Any]) -> Any:
@@ -451,6 +457,7 @@ def bench_on(tuner: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any], confi
 
 def forget_choices(tuner: Any) -> None:
     """For a copy of an autotuner. Its default hooks keep their state in the original, so they are made anew."""
+    tuner.nargs = None  # The arguments of a call that is under way.
     pruning = {
         "perf_model": tuner.perf_model,
         "top_k": tuner.configs_top_k,

@@ -1,7 +1,8 @@
 """A ROCm device as a runner."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -23,6 +24,10 @@ class Device:
     def __init__(self, driver: Any) -> None:
         self._driver = driver
         self.arch: str = driver.get_current_target().arch
+
+    def current(self) -> Callable[[], Any]:
+        """Makes a context in which another thread has this thread's current device."""
+        return partial(self._driver.get_device_interface().device, self._driver.get_current_device())
 
     def run(self, job: Job, seconds: float | None = None) -> Outcome:
         """A device cannot trace stores. So it runs twice, the second time with the pure outputs inverted beforehand:

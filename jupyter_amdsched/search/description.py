@@ -10,6 +10,7 @@ from ..analysis.pressure import pressure
 from ..analysis.resources import resident_workgroups, resources
 from ..capture.site import Replay
 from ..compiler.binary import Binary
+from ..compiler.passes.guard import source_loops
 from ..report import Frozen, Variant
 from ..runs import Outcome
 from ..timing.model import Estimate
@@ -27,6 +28,7 @@ def described(variant: Variant, replay: Replay, binary: Binary) -> Variant:
         code_hash=binary.code_hash,
         pressure=pressure(binary),
         loops=loop_summaries(binary.program),
+        source_loops=source_loops(binary.ir["ttir"], binary.source_line, variant.options["guard"]),
         ledger=ledger(binary.program, binary.target, [each.name for each in replay.call.arguments]),
         recipe=recipe(replay, variant.changes, binary),
         code_object=binary.hsaco,

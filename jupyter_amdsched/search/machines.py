@@ -37,7 +37,7 @@ class Machines:
         return self.device is not None and not self.on_device(binary) and self._run != "full"
 
     def wait_for(self, build: Future[Binary], kernel: str) -> Binary:
-        while not wait([build], timeout=0.5).done:
+        while not wait([build], timeout=0.1).done:
             self.progress(f"compiling {kernel}")
         return build.result()
 

@@ -7,6 +7,7 @@ from ..capture.site import Replay
 from ..compiler import triton_api
 from ..compiler.binary import Binary
 from ..compiler.features import ATTRIBUTES
+from ..options import lines_in
 
 _CONFIG_KEYWORDS = ("num_warps", "num_stages", "num_ctas", "maxnreg")
 
@@ -15,6 +16,9 @@ def recipe(replay: Replay, changes: Mapping[str, str], binary: Binary) -> str:
     """In the launch, `...` stands for the arguments that the user's own has."""
     name, lines = binary.specialisation.function.__name__, []
     values = {**(replay.tuned.all_kwargs() if replay.tuned else {}), **replay.overrides}
+    if marked := sorted(lines_in(changes.get("guard", ""))):  # A script has other line numbers.
+        lines += [f"# End the heading of the loop at line {each} with:  # amdsched: guard" for each in marked]
+        changes = {**changes, "guard": "marked"}
     # Triton's own argument sets attributes on the kernel alone, so it will not do where that calls other functions.
     is_one_function = binary.stock_llir.count("\ndefine ") == 1
     if (

@@ -1,6 +1,7 @@
 """One launch's variants: built, run on copies, checked and timed."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ import torch
 from ..analysis.check import Verdict, compare
 from ..analysis.source import source_lines
 from ..capture.inputs import Inputs
-from ..capture.site import Replay
+from ..capture.site import Entry, Replay
 from ..compiler.binary import Binary
 from ..errors import KernelFault, NotEmulated
 from ..pages import PAGE
@@ -61,6 +62,9 @@ class Study:
         """Why no variant can run."""
         self.offers: dict[tuple[Replay, Frozen[Any]], Replay] = {}
         """The configs that findings suggest, bound while the launch's arguments were at hand."""
+        self.entry: Entry | None = None
+        """What any other config or target is bound from later."""
+        self.on_its_device: Callable[[], Any] = machines.device.current() if machines.device else nullcontext
         self._source: set[SourceLine] = set()
         self._machines = machines
         self._prepared: tuple[Replay, Inputs] | None = None
@@ -99,6 +103,7 @@ class Study:
             self.variants[candidate] = replace(variant, error=_explain(error), reason=None)
             return None
         self.variants.setdefault(candidate, variant)
+        self._machines.progress(f"{self.kernel}: {len(self.variants)} of {len(self.candidates)} variants compiled")
         return binary
 
     def run_baseline(self, memory: Memory, seconds: float | None) -> Outcome:
@@ -115,6 +120,10 @@ class Study:
         for candidate in list(candidates or self.candidates):
             if self.describe(candidate):
                 self._record(candidate, Verdict("not-run", reason=reason), None)
+
+    def forget(self, candidate: Candidate) -> None:
+        self.candidates.remove(candidate)
+        self.variants.pop(candidate, None)
 
     def run_others(self, candidates: Sequence[Candidate], reference: Outcome, memory: Memory) -> None:
         same_code = {(reference.job.binary.code_hash, self.baseline.replay): self.baseline}

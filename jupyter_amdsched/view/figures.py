@@ -46,7 +46,7 @@ def _figure(title: str, traces: list[Figure], x_title: str, height: int, **layou
         "legend": {"traceorder": "normal", "font": {"size": 11}},
         "showlegend": True,
     }
-    x_axis = {"title": {"text": x_title, "font": {"size": 12}}, "rangemode": "tozero", "zeroline": False}
+    x_axis = {"title": {"text": x_title, "font": {"size": 12}, "standoff": 4}, "rangemode": "tozero", "zeroline": False}
     return {"data": traces, "layout": common | layout | {"xaxis": x_axis | layout.get("xaxis", {})}}
 
 
@@ -62,7 +62,7 @@ def _rows(title: str, labels: Sequence[str], traces: list[Figure], x_title: str,
         "ticklabelstandoff": 8,
         "fixedrange": True,
     }
-    height = 96 + max(_ROW_PIXELS * len(labels), 19 * len(traces))
+    height = 96 + max(_ROW_PIXELS * len(labels), 21 * len(traces))
     return _figure(title, traces, x_title, height, **{"barmode": "stack", "yaxis": y_axis} | layout)
 
 
@@ -114,7 +114,12 @@ def registers(launch: Launch) -> Figure | None:
         ("spilled", "vgpr_spills", VERMILION),
     ):
         if counts := {number: count for number, each in known.items() if (count := getattr(each, field))}:
-            labels = {"texttemplate": "%{x}", "textposition": "inside", "textangle": 0}
+            labels = {
+                "texttemplate": "%{x}",
+                "textposition": "inside",
+                "textangle": 0,
+                "textfont": {"color": "black" if colour == SKY else "white"},
+            }
             traces.append(_bars(name, list(counts), list(counts.values()), colour, name, **labels))
     most = max(each.vgprs + each.agprs + each.vgpr_spills for each in known.values())
     steps = _occupancy_steps(TARGETS[launch.baseline.options["arch"]], most, "x")

@@ -21,6 +21,6 @@ def render(report: Report) -> str:
         f"<title>amdsched: {escape(kernels)}</title><style>{asset('report.css')}</style>"
         f'<body class="amdsched-page"><main id="amdsched-report">{static_html.render(report)}</main>'
         f"{data('payload', payload.encode(report))}"
-        f"{data('plotly', gzip.compress(asset('plotly.js').encode(), 6, mtime=0))}"
+        f"{data('plotly', gzip.compress(payload.PLOTLY.read_bytes(), 6, mtime=0))}"
         f'<script type="module">{asset("page.js")}</script></body></html>\n'
     )

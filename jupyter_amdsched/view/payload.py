@@ -10,12 +10,16 @@ from ..analysis.listings import LOOP_BEGINS, LOOP_ENDS, Line, readable, without_
 from ..isa.glossary import meaning
 from ..isa.instruction import Instruction
 from ..isa.targets import TARGETS
-from ..options import COMPILER_OPTIONS
+from ..locations import CELL
+from ..options import ARCH, COMPILER_OPTIONS
 from ..report import STAGES, Launch, Report, Variant
 from ..timing.costs import cost_in_words
 from . import figures, table
 
 STATIC = Path(__file__).parent / "static"
+PLOTLY = STATIC / "labextension" / "static" / "plotly.js"
+VERSION = 1
+"""Notebooks keep this payload in their outputs, so the renderer has to go on reading each version."""
 
 
 @lru_cache(maxsize=128)
@@ -55,6 +59,19 @@ class _Encoder:
                     known[opcode] = f"{meaning(opcode)}. {cost_in_words(instruction, TARGETS[arch])}"
         return self._numbers[text]
 
+    def marks(self, variant: Variant) -> list[dict[str, int]]:
+        """For each line of the cell: the most vector registers live in its code, and its spill instructions."""
+        if not (pressure := variant.pressure):
+            return []
+        found: dict[int, dict[str, int]] = {}
+        instructions = (line for line, _ in _lines("amdgcn", variant.ir["amdgcn"]) if line.text.startswith(" "))
+        for line, vgprs, agprs in zip(instructions, pressure.vgprs, pressure.agprs, strict=False):
+            if line.origin and line.origin[0] == CELL:
+                mark = found.setdefault(line.origin[1], {"place": self.place(*line.origin), "live": 0, "spills": 0})
+                mark["live"] = max(mark["live"], vgprs + agprs)
+                mark["spills"] += line.text.endswith(("Folded Spill", "Folded Reload"))
+        return list(found.values())
+
     def variant(self, launch: Launch, number: int, charts: dict[str, Any]) -> dict[str, Any]:
         variant: Variant = launch.variants[number]
         return {
@@ -83,6 +100,8 @@ class _Encoder:
                 {"place": self.place(each.file, each.line), "line": each.line, "mix": dict(each.mix)}
                 for each in variant.loops
             ],
+            "sourceLoops": [{"line": each.line, "isGuarded": each.is_guarded} for each in variant.source_loops],
+            "marks": self.marks(variant),
             "hotLoop": table.hot_loop(variant),
             "ledger": table.ledger_rows(variant),
             "preloadCost": table.preload_cost(variant, launch),
@@ -125,7 +144,10 @@ def encode(report: Report) -> bytes:
         "columns": [
             {"title": title, "help": helps.get(title, ""), "numeric": table.is_numeric(title)} for title in table.TITLES
         ],
-        "controls": [{"name": each.name, "values": each.values, "help": each.help} for each in COMPILER_OPTIONS],
+        "controls": [
+            {"name": ARCH.name, "values": [name for name in ARCH.values if TARGETS[name].product], "help": "target"},
+            *({"name": each.name, "values": each.values, "help": each.help} for each in COMPILER_OPTIONS),
+        ],
         "stages": STAGES,
         "loopMarks": [LOOP_BEGINS, LOOP_ENDS],
         **encoder.tables(),

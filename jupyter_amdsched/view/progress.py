@@ -1,48 +1,57 @@
-"""One line that says what a long step is doing, and is gone afterwards."""
+"""What a long step is doing, shown until it is done."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from html import escape
 from typing import Any
 
+from ..report import Report
+
 Progress = Callable[[str], None]
-_INTERVAL_SECONDS = 0.5
+_INTERVAL_SECONDS = 0.4
 
 
 @contextmanager
-def _throttled(show: Progress) -> Iterator[Progress]:
-    """An empty text clears the line."""
-    last: float | None = None
+def throttled(show: Progress) -> Iterator[Progress]:
+    """A quick step shows nothing. An empty text clears what was shown."""
+    started = last = time.monotonic()
 
     def progress(text: str) -> None:
         nonlocal last
-        if last is None or time.monotonic() - last >= _INTERVAL_SECONDS:
+        if time.monotonic() - last >= _INTERVAL_SECONDS:
+            show(f"{text}…")
             last = time.monotonic()
-            show(f"amdsched: {text}…")
 
     try:
         yield progress
     finally:
-        if last is not None:
+        if last != started:
             show("")
 
 
 def terminal_progress() -> Any:
+    def show(text: str) -> None:
+        if stream.isatty():
+            print(f"\r\x1b[K{text and 'amdsched: '}{text}", end="\r", file=stream, flush=True)
+
     stream = sys.stderr
-    return _throttled(
-        lambda text: print(f"\r\x1b[K{text}", end="\r", file=stream, flush=True) if stream.isatty() else None
-    )
+    return throttled(show)
 
 
-def notebook_progress() -> Any:
+def notebook_progress(so_far: Callable[[], Report]) -> Any:
+    """With the rows that are known of the latest launch."""
     from IPython.display import DisplayHandle
+
+    from .static_html import variant_table
 
     handle, shown = DisplayHandle(), False
 
     def show(text: str) -> None:
         nonlocal shown
-        (handle.update if shown else handle.display)({"text/plain": text} if text else {"text/html": ""}, raw=True)
+        html = text and f"<p>amdsched: {escape(text)}</p>{''.join(map(variant_table, so_far().launches[-1:]))}"
+        (handle.update if shown else handle.display)({"text/html": html}, raw=True)
         shown = True
 
-    return _throttled(show)
+    return throttled(show)

@@ -26,7 +26,7 @@ def _charts(launch: Launch) -> str:
     return f"<details><summary>Charts</summary>{'<br>'.join(images)}</details>"
 
 
-def _launch(launch: Launch) -> str:
+def variant_table(launch: Launch) -> str:
     def line(tag: str, texts: list[str]) -> str:
         sides = ("right" if table.is_numeric(title) else "left" for title in table.TITLES)
         cells = (
@@ -35,9 +35,12 @@ def _launch(launch: Launch) -> str:
         return f"<tr>{''.join(cells)}</tr>"
 
     rows = (line("td", [cell.text for cell in table.row(launch, number)]) for number in range(len(launch.variants)))
+    return f"<table><thead>{line('th', list(table.TITLES))}</thead><tbody>{''.join(rows)}</tbody></table>"
+
+
+def _launch(launch: Launch) -> str:
     details = "".join(f'<li style="white-space:pre-wrap">{escape(text)}</li>' for text in table.details(launch))
     return (
         f"<p><b>{escape(table.title(launch))}</b><br>{escape(table.headline(launch))}</p>"
-        f"<table><thead>{line('th', list(table.TITLES))}</thead><tbody>{''.join(rows)}</tbody></table>"
-        f"<ul>{details}</ul>{_charts(launch)}"
+        f"{variant_table(launch)}<ul>{details}</ul>{_charts(launch)}"
     )

@@ -9,7 +9,10 @@ const page = globalThis as { amdschedPlotly?: Promise<typeof Plotly> };
 function plotly(host: Host): Promise<typeof Plotly> {
   page.amdschedPlotly ??= host
     .plotlySource()
-    .then((source) => import(URL.createObjectURL(new Blob([source], { type: "text/javascript" }))))
+    .then(
+      (source) =>
+        import(/* webpackIgnore: true */ URL.createObjectURL(new Blob([source], { type: "text/javascript" }))),
+    )
     .then((module) => module.default)
     .catch((error) => {
       page.amdschedPlotly = undefined;
@@ -40,13 +43,15 @@ async function draw(
   if (signal.aborted) return;
   element.className = "amd-chart";
   element.replaceChildren();
-  const { color, fontFamily, backgroundColor } = getComputedStyle(element.closest(".amdsched") ?? element);
-  const gridcolor = "rgba(128,128,128,0.2)";
+  // A clear background and a text colour from CSS follow a change of theme.
+  const { fontFamily } = getComputedStyle(element);
+  const [gridcolor, clear] = ["rgba(128,128,128,0.2)", "rgba(0,0,0,0)"];
   const themed = {
     ...layout,
-    font: { color, family: fontFamily, size: 12 },
-    paper_bgcolor: backgroundColor,
-    plot_bgcolor: backgroundColor,
+    font: { color: "gray", family: fontFamily, size: 12 },
+    hoverlabel: { bgcolor: "white", font: { color: "black" } },
+    paper_bgcolor: clear,
+    plot_bgcolor: clear,
     xaxis: { ...layout.xaxis, gridcolor },
     yaxis: { ...layout.yaxis, gridcolor },
   };

@@ -1,7 +1,7 @@
 // The tabs beside the diff.
 import { chart } from "./charts";
 import { tryChanges } from "./controls";
-import { button, h } from "./dom";
+import { button, h, prose } from "./dom";
 import type { Place } from "./payload";
 import type { View } from "./view";
 
@@ -9,9 +9,9 @@ const absent = (text: string) => h("p", { className: "amd-muted" }, text);
 
 /** Text that leads to the code of a source line, if there is one. */
 function link({ update }: View, text: string, place: Place): HTMLElement {
-  if (!place) return h("span", {}, text);
+  if (!place) return h("span", {}, ...prose(text));
   const onclick = () => update({ tab: "Diff", place, instruction: null });
-  return h("button", { type: "button", className: "amd-link", onclick }, text);
+  return h("button", { type: "button", className: "amd-link", onclick }, ...prose(text));
 }
 
 export function registersPanel(view: View): HTMLElement {
@@ -64,7 +64,7 @@ export function findingsPanel(view: View): HTMLElement {
   const { findings, label } = view.launch.variants[view.state.variant];
   if (!findings.length) return absent(`Nothing found in ${label}.`);
   const items = findings.map(({ kind, text, place, fixes }) => {
-    const offers = (view.host.addVariant ? fixes : []).map((fix) =>
+    const offers = (view.host.live ? fixes : []).map((fix) =>
       button(
         `Try ${Object.entries(fix)
           .map((each) => each.join("="))

@@ -101,7 +101,7 @@ export function diffPanel(view: View): HTMLElement {
   const summary = h("p", { className: "amd-summary amd-note amd-muted" }, counts(pairs, alignment));
   return h(
     "div",
-    {},
+    { className: state.against === state.variant ? "amd-single" : "" },
     toolbar,
     source.element,
     heads,

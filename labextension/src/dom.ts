@@ -11,6 +11,11 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+/** Text in which `backticks` mark code. */
+export function prose(text: string): (HTMLElement | string)[] {
+  return text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
+}
+
 export function button(text: string, onclick: () => void, title = ""): HTMLButtonElement {
   return h("button", { type: "button", onclick, title }, text);
 }

@@ -1,10 +1,9 @@
 // The script of a page that `report.save("x.html")` wrote.
-import { gunzip, type Report } from "./payload";
+import { fromBase64, gunzip, type Report } from "./payload";
 import { ReportView } from "./view";
 
 function embedded(name: string): Response {
-  const text = document.getElementById(`amdsched-${name}`)?.textContent ?? "";
-  return gunzip(Uint8Array.from(atob(text), (character) => character.charCodeAt(0)));
+  return gunzip(fromBase64(document.getElementById(`amdsched-${name}`)?.textContent ?? ""));
 }
 
 const report: Report = await embedded("payload").json();

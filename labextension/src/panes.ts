@@ -40,7 +40,7 @@ export class Panes {
   /** Bring the next or the previous run of wanted rows to the top, going round at the ends. */
   step(direction: 1 | -1, isWanted: (pair: Pair) => boolean, from?: number): void {
     const wanted = (row?: Row) => !!row && "changed" in row && isWanted(row);
-    const { scroller } = this.panes.left;
+    const { scroller } = this.panes.right;
     const count = this.rows.length;
     const current = from ?? Math.round(scroller.scrollTop / ROW_PIXELS) + ROWS_ABOVE;
     for (let distance = 1; distance <= count; distance++) {

@@ -30,6 +30,9 @@ export interface Variant {
   occupancy: string | null;
   holders: { text: string; place: Place }[];
   loops: { place: Place; line: number | null; mix: Record<string, number | undefined> }[];
+  sourceLoops: { line: number; isGuarded: boolean }[];
+  /** For lines of the cell: the most vector registers that are live, and the count of spill instructions. */
+  marks: { place: Place; live: number; spills: number }[];
   hotLoop: number | null;
   /** Where each thing is when a wave starts, and what it is. */
   ledger: [string, string][];
@@ -77,4 +80,15 @@ export interface Report {
 
 export function gunzip(bytes: BlobPart): Response {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
+}
+
+export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
+  const characters = atob(text);
+  return new Uint8Array(characters.length).map((_, index) => characters.charCodeAt(index));
+}
+
+export function toBase64(bytes: BlobPart): Promise<string> {
+  const reader = new FileReader();
+  reader.readAsDataURL(new Blob([bytes]));
+  return new Promise((resolve) => reader.addEventListener("load", () => resolve(String(reader.result).split(",")[1])));
 }

@@ -1,6 +1,12 @@
 import { button, h } from "./dom";
 import type { View } from "./view";
 
+/** What follows a time or a match goes on a line of its own where the table is narrow. */
+function withRemark(text: string): (HTMLElement | string)[] {
+  const [, main, remark] = text.match(/^(.* µs|match|\d+) (.+)$/) ?? [];
+  return remark ? [`${main} `, h("span", { className: "amd-aside" }, remark)] : [text];
+}
+
 export function variantTable({ report, launch, state, update }: View): HTMLElement {
   const { column, descending } = state.sort;
   const value = (variant: number) => launch.variants[variant].cells[column].value;
@@ -40,7 +46,7 @@ export function variantTable({ report, launch, state, update }: View): HTMLEleme
         index === launch.best && h("span", { className: "amd-badge" }, "best"),
       );
       const rest = cells.map(({ text, tone }, at) =>
-        h("td", { className: `${align(at)} ${tone && `amd-${tone}`}` }, text),
+        h("td", { className: `${align(at)} ${tone && `amd-${tone}`}` }, ...withRemark(text)),
       );
       return h("tr", { onclick: select, ariaSelected: String(index === state.variant) }, name, ...rest.slice(1));
     });

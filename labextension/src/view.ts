@@ -1,4 +1,4 @@
-// The one renderer of a report. The widget and the exported page each give it a host.
+// The one renderer of a report. The widget, the exported page and JupyterLab each give it a host.
 import { optionControls } from "./controls";
 import { findingsPanel, registersPanel, shipPanel, timingPanel } from "./details";
 import { diffPanel } from "./diff";
@@ -9,8 +9,26 @@ import { variantTable } from "./table";
 export interface Host {
   plotlySource(): Promise<BlobPart>;
   /** Absent where no kernel stands behind the report. */
-  addVariant?: (launch: number, like: number, changes: Changes) => Promise<unknown>;
+  live?: {
+    add(launch: number, like: number, changes: Changes, progress: (text: string) => void): Promise<unknown>;
+    cancel(): void;
+  };
   selected?: (launch: number, variant: number) => void;
+}
+
+export interface Selection {
+  report: Report;
+  launch: number;
+  variant: number;
+}
+
+// The widget is a bundle apart from the JupyterLab extension around it, so they talk through the document.
+declare global {
+  interface HTMLElementEventMap {
+    "amdsched-selected": CustomEvent<Selection>;
+    /** With the new payload. */
+    "amdsched-changed": CustomEvent<BlobPart>;
+  }
 }
 
 interface State {
@@ -29,6 +47,7 @@ interface State {
   showsTwins: boolean;
   /** What the kernel is adding a variant for. */
   pending: Changes | null;
+  progress: string;
   failure: string | null;
 }
 
@@ -99,6 +118,7 @@ export class ReportView {
     instruction: null,
     showsTwins: false,
     pending: null,
+    progress: "",
     failure: null,
   };
 
@@ -108,6 +128,8 @@ export class ReportView {
   ) {
     const { top, middle, panel, notes } = this.parts;
     this.element.append(top, this.table, middle, panel, notes);
+    // Or JupyterLab would take Enter and the arrow keys for the notebook.
+    this.element.dataset.lmSuppressShortcuts = "true";
   }
 
   /** Show a report. A variant of null leaves the choice to the view. */
@@ -116,7 +138,10 @@ export class ReportView {
     this.report = report;
     redraw(this.parts.notes, ...report.notes.map((note) => h("p", { className: "amd-note amd-muted" }, note)));
     const variants = report.launches[launch]?.variants;
-    if (variants) this.update(variant !== null && variants[variant] ? { launch, variant } : { launch });
+    if (!variants) return;
+    // A row that was shown while its variant ran is gone again after a cancel.
+    const lost = (["variant", "against"] as const).filter((key) => !variants[this.state[key]]).map((key) => [key, 0]);
+    this.update({ ...Object.fromEntries(lost), launch, ...(variant !== null && variants[variant] && { variant }) });
   }
 
   close(): void {
@@ -168,6 +193,9 @@ export class ReportView {
       tabs(view),
     );
     if (stale) redraw(this.parts.panel, TABS[state.tab](view));
-    if (reselected) this.host.selected?.(state.launch, state.variant);
+    if (!reselected) return;
+    this.host.selected?.(state.launch, state.variant);
+    const detail: Selection = { report: this.report, launch: state.launch, variant: state.variant };
+    this.element.dispatchEvent(new CustomEvent("amdsched-selected", { bubbles: true, detail }));
   };
 }

@@ -11,12 +11,14 @@ interface Traits {
 }
 
 type Request = { type: "plotly" } | { type: "add"; launch: number; like: number; options: Changes };
+type Answer = { id: string } & ({ progress: string } | { error: string | null });
 
-function ask(model: AnyModel<Traits>, request: Request): Promise<DataView<ArrayBuffer>[]> {
+function ask(model: AnyModel<Traits>, request: Request, progress?: (text: string) => void) {
   const id = Math.random().toString(36);
-  return new Promise((resolve, reject) => {
-    const receive = (answer: { id: string; error: string | null }, buffers: DataView[]) => {
+  return new Promise<DataView<ArrayBuffer>[]>((resolve, reject) => {
+    const receive = (answer: Answer, buffers: DataView[]) => {
       if (answer.id !== id) return;
+      if ("progress" in answer) return progress?.(answer.progress);
       model.off("msg:custom", receive);
       if (answer.error) reject(new Error(answer.error));
       else resolve(buffers as DataView<ArrayBuffer>[]);
@@ -38,13 +40,18 @@ const render: Render<Traits> = async ({ model, el }) => {
     },
   };
   if (model.get("_is_live")) {
-    host.addVariant = (launch, like, options) => ask(model, { type: "add", launch, like, options }).then(() => report);
+    host.live = {
+      add: (launch, like, options, progress) =>
+        ask(model, { type: "add", launch, like, options }, progress).then(() => report),
+      cancel: () => model.send({ type: "cancel", id: null }),
+    };
   }
   const view = new ReportView(await report, host);
   const show = async () => view.show(await report, model.get("launch"), model.get("variant"));
   model.on("change:_payload", () => {
     report = decode();
     show();
+    el.dispatchEvent(new CustomEvent("amdsched-changed", { bubbles: true, detail: model.get("_payload") }));
   });
   // After the other traits of the same message, since the selection may be of a variant that comes with it.
   for (const trait of ["launch", "variant"]) model.on(`change:${trait}`, () => queueMicrotask(show));

@@ -1,14 +1,8 @@
-import os
-import re
-
+import pytest
 from playwright.sync_api import expect
-from support.cells import ADD, case
+from support.cells import case
 
-
-def shoot(widget, name):
-    """With AMDSCHED_SCREENSHOTS set to a folder, keep a picture for a person to look at."""
-    if folder := os.environ.get("AMDSCHED_SCREENSHOTS"):
-        widget.screenshot(path=f"{folder}/{name}.png")
+pytestmark = pytest.mark.parametrize("jupyter", ["bare"], indirect=True)
 
 
 def test_each_control_adds_a_variant_and_each_tab_shows_it(jupyter, page):
@@ -24,13 +18,14 @@ def test_each_control_adds_a_variant_and_each_tab_shows_it(jupyter, page):
     expect(rows).to_have_count(2)
     expect(widget.locator(".amd-headline")).to_contain_text("guard=dot: cuts spills from 7 to 0")
     expect(widget.locator(".amd-summary")).to_contain_text("lines removed")
-    shoot(widget, "diff")
     widget.get_by_label("Stage").select_option("llir")
     expect(widget.locator(".amd-right .amd-changed").first).to_contain_text("sched.barrier")
     widget.get_by_label("Stage").select_option("ttgir")
     expect(widget.locator(".amd-summary")).to_have_text("No difference at this stage")
 
     widget.get_by_label("direction").select_option("bottomup")
+    expect(rows).to_have_count(3)
+    expect(widget.get_by_role("status")).to_be_empty()
     widget.get_by_label("waterfall", exact=True).select_option("uniform")
     expect(rows).to_have_count(4)
     expect(widget.locator("tr[aria-selected=true]")).to_contain_text("guard=dot direction=bottomup waterfall=uniform")
@@ -38,18 +33,15 @@ def test_each_control_adds_a_variant_and_each_tab_shows_it(jupyter, page):
 
     widget.get_by_role("tab", name="Registers").click()
     expect(widget.locator(".js-plotly-plot .bars .point")).to_have_count(5)
-    shoot(widget, "registers")
     widget.get_by_role("tab", name="Timing").click()
     expect(widget.locator(".xtitle").first).to_contain_text("estimated")
     expect(widget.locator(".js-plotly-plot")).to_have_count(6)
-    shoot(widget, "timing")
     widget.get_by_role("button", name="Spills").click()
     expect(rows.last).to_contain_text("stock")
     rows.last.click()
     expect(rows).to_have_count(3)
     widget.get_by_role("tab", name="Findings").click()
     expect(widget.get_by_role("tabpanel")).to_contain_text("7 VGPRs spill")
-    shoot(widget, "findings")
     widget.get_by_role("button", name="Try waves_per_eu=1").click()
     expect(widget.locator("tr[aria-selected=true]")).to_contain_text("waves_per_eu=1")
     expect(widget.locator(".amd-magic")).to_have_text("%%amdsched --set waves_per_eu=1")
@@ -60,47 +52,53 @@ def test_each_control_adds_a_variant_and_each_tab_shows_it(jupyter, page):
     expect(page.locator(".jp-OutputArea-output").last).to_contain_text("variants: 5")
 
 
-def test_a_saved_page_works_without_a_kernel_and_keeps_text_as_text(notebook, page, tmp_path):
-    cell = """
-        @triton.jit
-        def tagged(X, TAG: tl.constexpr):
-            tl.store(X, 1.0)
-        add[(4,)](x, y, out, 1000, B=256)
-        tagged[(1,)](x, "")
-    """
-    tag = "</script><img/src=x/onerror=alert(1)>"
-    notebook.run(ADD, cell, options=f"--set 'TAG={tag}'").save(tmp_path / "a report.html")
-    page.goto((tmp_path / "a report.html").as_uri())
-    page.get_by_label("Launch").select_option(index=1)
-    page.get_by_role("button", name="+1 with the same code").click()
-    page.get_by_role("tab", name="Timing").click()
-    expect(page.locator("tbody tr").last).to_contain_text(tag)
-    expect(page.locator(".ytick").filter(has_text=tag).first).to_be_visible()
-    expect(page.locator("img")).to_have_count(0)
-    expect(page.get_by_label("guard")).to_have_count(0)
+SLOW = """
+@triton.jit
+def loops(X, n):
+    r = tl.arange(0, 64)
+    for i in range(n):
+        tl.store(X + r, tl.load(X + r) + i)
+    for j in range(n):
+        tl.store(X + r, tl.load(X + r) * j)
+loops[(1,)](torch.zeros(64), 3)
+"""
+STALL = """
+from jupyter_amdsched.compiler.passes import PASSES
+import threading
+go, real = threading.Event(), PASSES["direction"]
+PASSES["direction"] = lambda *given: (go.wait(), real(*given))
+"""
 
 
-def test_source_charts_and_findings_lead_to_the_code(notebook, page, tmp_path):
-    notebook.run(case("attention"), options="--guard dot").save(tmp_path / "report.html")
-    page.goto((tmp_path / "report.html").as_uri())
-    marked = page.locator(".amd-right .amd-marked")
-    page.locator(".amd-source").get_by_text("p = tl.exp2").click()
-    for stage, expected in {"ttir": "math.exp2", "ttgir": "math.exp2", "llir": "float", "amdgcn": "v_"}.items():
-        page.get_by_label("Stage").select_option(stage)
-        expect(marked.filter(has_text=expected).first).to_be_in_viewport()
-    page.get_by_label("Hot loop only").check()
-    expect(page.locator(".amd-mix")).to_contain_text("Loop at line 19:matrix 64")
-    page.get_by_label("Search the listings").fill("v_mfma")
-    expect(marked.first).to_have_attribute("title", re.compile("matrix cores. Estimated 32 cycles"))
+def test_a_change_runs_in_the_background_and_the_last_click_wins(jupyter, page):
+    setup = "%load_ext jupyter_amdsched\nimport torch, triton, triton.language as tl"
+    jupyter.open(page, setup, f"%%amdsched --guard off{SLOW}", STALL, "go.set()")
+    for index in range(3):
+        jupyter.run(page, index)
+    widget = page.locator(".amdsched")
+    status, selected = widget.get_by_role("status"), widget.locator("tr[aria-selected=true]")
+    widget.get_by_label("direction").select_option("bottomup")
+    expect(status).to_have_text("compiling loops…")
+    widget.get_by_role("button", name="Cancel").click()
+    expect(widget.get_by_label("direction")).to_have_value("default")
 
-    page.get_by_role("tab", name="Registers").click()
-    plot = page.locator(".nsewdrag").first
-    plot.hover(force=True)
-    expect(page.locator(".hoverlayer .legend")).to_be_visible()
-    plot.click(force=True)
-    expect(page.locator(".amd-source .amd-marked")).to_be_visible()
-    page.get_by_role("button", name="stock", exact=True).click()
-    page.get_by_role("tab", name="Findings").click()
-    page.get_by_text("7 VGPRs spill").click()
-    expect(page.locator(".amd-source .amd-marked")).to_contain_text("score = tl.dot")
-    expect(marked.first).to_be_visible()
+    widget.get_by_label("direction").select_option("bottomup")
+    expect(status).to_have_text("compiling loops…")
+    widget.get_by_label("Guard line 7").check()
+    widget.get_by_label("direction").select_option("bidirectional")
+    jupyter.run(page, 3)
+    expect(selected).to_contain_text("guard=7 direction=bidirectional")
+    expect(widget.locator("tbody tr")).to_have_count(2)
+    expect(widget.get_by_label("Guard line 5")).not_to_be_checked()
+
+    widget.get_by_label("arch", exact=True).select_option("gfx1100")
+    expect(selected).to_contain_text("arch=gfx1100")
+    for text, shown, expected in (
+        ("num_warp=1", status, "Did you mean num_warps?"),
+        ("num_warps=1", selected, "match"),
+    ):
+        widget.get_by_label("set", exact=True).fill(text)
+        page.keyboard.press("Enter")
+        expect(shown).to_contain_text(expected)
+    magic = "%%amdsched --arch gfx942,gfx1100 --guard 7 --direction bidirectional --set num_warps=1"
+    expect(widget.locator(".amd-magic")).to_have_text(magic)

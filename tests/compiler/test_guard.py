@@ -36,13 +36,18 @@ def guarded_lines(each):
     return [place.line for line in barriers for place in module.frames(line)[:1]]
 
 
-@pytest.mark.parametrize(("guard", "lines"), [("dot", {6, 7}), ("marked", {7, 15}), ("all", {6, 7, 15, 17})])
+@pytest.mark.parametrize(
+    ("guard", "lines"), [("dot", {6, 7}), ("marked", {7, 15}), ("all", {6, 7, 15, 17}), ("7+17", {7, 17})]
+)
 def test_guards_land_on_the_loops_asked_for(notebook, guard, lines):
     launch = notebook.launch(LOOPS, options=f"--guard {guard}")
     stock, guarded = map(guarded_lines, launch.variants)
     for line in stock:
         guarded.remove(line)
     assert {OLDER_PLACES.get(line, line) for line in guarded} == lines
+    assert {
+        OLDER_PLACES.get(each.line, each.line) for each in launch.variants[1].source_loops if each.is_guarded
+    } == lines
     assert checks(launch) == ["match", "match"]
 
 

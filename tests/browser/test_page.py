@@ -1,0 +1,50 @@
+import re
+
+from playwright.sync_api import expect
+from support.cells import ADD, case
+
+
+def test_a_saved_page_works_without_a_kernel_and_keeps_text_as_text(notebook, page, tmp_path):
+    cell = """
+        @triton.jit
+        def tagged(X, TAG: tl.constexpr):
+            tl.store(X, 1.0)
+        add[(4,)](x, y, out, 1000, B=256)
+        tagged[(1,)](x, "")
+    """
+    tag = "</script><img/src=x/onerror=alert(1)>"
+    notebook.run(ADD, cell, options=f"--set 'TAG={tag}'").save(tmp_path / "a report.html")
+    page.goto((tmp_path / "a report.html").as_uri())
+    page.get_by_label("Launch").select_option(index=1)
+    page.get_by_role("button", name="+1 with the same code").click()
+    page.get_by_role("tab", name="Timing").click()
+    expect(page.locator("tbody tr").last).to_contain_text(tag)
+    expect(page.locator(".ytick").filter(has_text=tag).first).to_be_visible()
+    expect(page.locator("img")).to_have_count(0)
+    expect(page.get_by_label("guard")).to_have_count(0)
+
+
+def test_source_charts_and_findings_lead_to_the_code(notebook, page, tmp_path):
+    notebook.run(case("attention"), options="--guard dot").save(tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    marked = page.locator(".amd-right .amd-marked")
+    page.locator(".amd-source").get_by_text("p = tl.exp2").click()
+    for stage, expected in {"ttir": "math.exp2", "ttgir": "math.exp2", "llir": "float", "amdgcn": "v_"}.items():
+        page.get_by_label("Stage").select_option(stage)
+        expect(marked.filter(has_text=expected).first).to_be_in_viewport()
+    page.get_by_label("Hot loop only").check()
+    expect(page.locator(".amd-mix")).to_contain_text("Loop at line 19:matrix 64")
+    page.get_by_label("Search the listings").fill("v_mfma")
+    expect(marked.first).to_have_attribute("title", re.compile("matrix cores. Estimated 32 cycles"))
+
+    page.get_by_role("tab", name="Registers").click()
+    plot = page.locator(".nsewdrag").first
+    plot.hover(force=True)
+    expect(page.locator(".hoverlayer .legend")).to_be_visible()
+    plot.click(force=True)
+    expect(page.locator(".amd-source .amd-marked")).to_be_visible()
+    page.get_by_role("button", name="stock", exact=True).click()
+    page.get_by_role("tab", name="Findings").click()
+    page.get_by_text("7 VGPRs spill").click()
+    expect(page.locator(".amd-source .amd-marked")).to_contain_text("score = tl.dot")
+    expect(marked.first).to_be_visible()
