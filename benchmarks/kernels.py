@@ -71,3 +71,59 @@ def attention_workload(heads=8, length=1024, dim=128, device="cpu"):
         return attention[(length // 128, heads)](q, k, v, out, scale, length, 128, 64, dim, waves_per_eu=2, **options)
 
     return launch, out, lambda: torch.softmax(q.float() @ k.float().mT * dim**-0.5, -1) @ v.float()
+
+
+@triton.jit
+def layer_norm(X, W, Y, n, B: tl.constexpr):
+    r, row = tl.arange(0, B), tl.program_id(0) * n
+    total, squares = tl.zeros([B], tl.float32), tl.zeros([B], tl.float32)
+    for i in range(0, n, B):
+        x = tl.load(X + row + i + r, i + r < n, 0).to(tl.float32)
+        total, squares = total + x, squares + x * x
+    mean = tl.sum(total) / n
+    scale = tl.rsqrt(tl.sum(squares) / n - mean * mean + 1e-5)
+    for i in range(0, n, B):
+        y = (tl.load(X + row + i + r, i + r < n) - mean) * scale * tl.load(W + i + r, i + r < n)
+        tl.store(Y + row + i + r, y, i + r < n)
+
+
+@triton.jit
+def transpose(X, Y, n, BM: tl.constexpr, BN: tl.constexpr):
+    rm, rn = tl.program_id(0) * BM + tl.arange(0, BM), tl.program_id(1) * BN + tl.arange(0, BN)
+    tl.store(Y + rn[None, :] * n + rm[:, None], tl.load(X + rm[:, None] * n + rn[None, :]))
+
+
+@triton.jit
+def gemv(A, X, Y, n, BM: tl.constexpr, BK: tl.constexpr):
+    rm, rk = tl.program_id(0) * BM + tl.arange(0, BM), tl.arange(0, BK)
+    acc = tl.zeros([BM, BK], tl.float32)
+    for k in range(0, n, BK):
+        acc += tl.load(A + rm[:, None] * n + k + rk[None, :]) * tl.load(X + k + rk)[None, :]
+    tl.store(Y + rm, tl.sum(acc, 1))
+
+
+@triton.jit
+def running_sum(X, Y, n, BM: tl.constexpr, BN: tl.constexpr):
+    at = (tl.program_id(0) * BM + tl.arange(0, BM))[:, None] * n + tl.arange(0, BN)[None, :]
+    carry = tl.zeros([BM], tl.float32)
+    for i in range(0, n, BN):
+        x = tl.load(X + at + i)
+        tl.store(Y + at + i, tl.cumsum(x, 1) + carry[:, None])
+        carry += tl.sum(x, 1)
+
+
+@triton.jit
+def swiglu(X, G, Y, B: tl.constexpr, STEPS: tl.constexpr):
+    for i in range(STEPS):
+        r = (tl.program_id(0) * STEPS + i) * B + tl.arange(0, B)
+        gate = tl.load(G + r)
+        tl.store(Y + r, tl.load(X + r) * gate * tl.sigmoid(gate))
+
+
+@triton.jit
+def distances(X, Y, Out, n, dim, BM: tl.constexpr, BN: tl.constexpr):
+    rm, rn = tl.program_id(0) * BM + tl.arange(0, BM), tl.program_id(1) * BN + tl.arange(0, BN)
+    acc = tl.zeros([BM, BN], tl.float32)
+    for k in range(dim):
+        acc += tl.abs(tl.load(X + k * n + rm)[:, None] - tl.load(Y + k * n + rn)[None, :])
+    tl.store(Out + rm[:, None] * n + rn[None, :], acc)

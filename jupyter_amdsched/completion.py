@@ -5,9 +5,9 @@ from typing import Any
 
 from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 
-from .options import OPTIONS
+from .options import FLAGS
 
-_VALUES = {each.flag: (*each.values, *each.aliases) for each in OPTIONS.values()} | {"--set": (), "-o": ()}
+_VALUES = FLAGS | {"-o": ()}
 
 
 @context_matcher(identifier="jupyter_amdsched.options")

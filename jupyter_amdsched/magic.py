@@ -5,7 +5,7 @@ import shlex
 from typing import TYPE_CHECKING, Any
 
 from IPython.core.error import UsageError
-from IPython.core.magic import Magics, cell_magic, magics_class, no_var_expand, output_can_be_silenced
+from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_var_expand, output_can_be_silenced
 from IPython.display import display
 
 from .api import open_session
@@ -43,6 +43,7 @@ class AmdschedMagics(Magics):
         self.shell.Completer.custom_matchers.remove(complete)
         self.shell.events.unregister("pre_run_cell", self._before_cell)
         self.shell.magics_manager.magics["cell"].pop("amdsched", None)
+        self.shell.magics_manager.magics["line"].pop("amdsched_cache", None)
         for cell in list(self._live):
             self._release(cell)
 
@@ -59,6 +60,15 @@ class AmdschedMagics(Magics):
             raise
 
     amdsched.__doc__ = _parser().format_help()
+
+    @line_magic
+    def amdsched_cache(self, line: str) -> None:
+        """Show the compile cache's place and size. `%amdsched_cache clear` empties it."""
+        from .compiler import cache
+
+        if line.strip() not in ("", "clear"):
+            raise UsageError("%amdsched_cache takes nothing, or 'clear'.")
+        print(cache.summary(clear=bool(line.strip())))
 
     def _run(self, line: str, cell: str) -> Any:
         try:

@@ -4,6 +4,7 @@ import argparse
 import ast
 import difflib
 import keyword
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -99,6 +100,19 @@ COMPILER_OPTIONS = (
 )
 STOCK = {option.name: option.default for option in COMPILER_OPTIONS}
 OPTIONS = {option.name: option for option in (ARCH, *COMPILER_OPTIONS, RUN)}
+TUNE_SECONDS = 60
+_FREE_FORM: dict[str, dict[str, Any]] = {
+    "set": {"action": "append", "metavar": "NAME=V,V", "help": "sweep a constexpr or a launch option"},
+    "tune": {
+        "nargs": "?",
+        "const": True,
+        "metavar": "SECONDS",
+        "help": f"search configs and options for the fastest, for so long per launch (default: {TUNE_SECONDS})",
+    },
+    "cluster": {"metavar": "ADDRESS", "help": "compile on this Ray cluster, and time on its AMD GPUs"},
+}
+FLAGS = {each.flag: (*each.values, *each.aliases) for each in OPTIONS.values()} | {f"--{n}": () for n in _FREE_FORM}
+"""Each with its fixed values."""
 
 
 @dataclass(frozen=True)
@@ -110,19 +124,25 @@ class Settings:
     """Only the options that were given."""
     set: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     run: str = RUN.default
+    tune: float | None = None
+    """Seconds per launch."""
+    cluster: str | None = None
 
     @classmethod
     def of(cls, **given: Any) -> "Settings":
         """Settings from keywords such as `guard="dot,all"`, `direction=["bottomup"]` or `set={"BM": [64, 128]}`."""
         sweeps = _parse_sweeps(given.pop("set", None) or {})
+        tune, cluster = _seconds(given.pop("tune", None)), given.pop("cluster", None)
         for name in given.keys() - OPTIONS.keys():
-            raise OptionError(f"There is no option {name!r}. {suggest(name, [*OPTIONS, 'set'])}")
+            raise OptionError(f"There is no option {name!r}. {suggest(name, [*OPTIONS, *_FREE_FORM])}")
         values = {name: OPTIONS[name].parse(value) for name, value in given.items() if value is not None}
         run = values.pop(RUN.name, (RUN.default,))
         if len(run) > 1:
             raise OptionError(f"{RUN.flag} takes one value. Choose from: {', '.join(RUN.values)}.")
         arch = values.pop(ARCH.name, ())
-        return cls(arch, {name: values[name] for name in STOCK if name in values}, sweeps, run[0])
+        if tune and run[0] == "off":
+            raise OptionError("--tune ranks variants by their times, and --run off gives none.")
+        return cls(arch, {name: values[name] for name in STOCK if name in values}, sweeps, run[0], tune, cluster)
 
     def explores(self, baseline_arch: str) -> bool:
         """Whether the user named no variant, so that the tool picks some."""
@@ -159,6 +179,15 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return (f"Did you mean {close[0]}? " if close else "") + f"Choose from: {', '.join(choices)}."
 
 
+def _seconds(given: Any) -> float | None:
+    if given is None or isinstance(given, bool):
+        return TUNE_SECONDS if given else None
+    seconds = _literal(str(given))
+    if not isinstance(seconds, int | float) or not 0 < seconds < math.inf:
+        raise OptionError(f"--tune takes a number of seconds, such as --tune 30, and got {given!r}.")
+    return seconds
+
+
 def _parse_sweeps(given: Mapping[str, Any] | Sequence[str] | str) -> dict[str, tuple[Any, ...]]:
     if isinstance(given, Mapping):
         pairs = [(name, list(v) if isinstance(v, list | tuple | range) else [v]) for name, v in given.items()]
@@ -189,7 +218,8 @@ class Parser(argparse.ArgumentParser):
         for option in OPTIONS.values():
             metavar = "GFX" if option is ARCH else ",".join(option.values)
             self.add(option.flag, action="append", metavar=metavar, help=option.help)
-        self.add("--set", action="append", metavar="NAME=V,V", help="sweep a constexpr or a launch option")
+        for name, details in _FREE_FORM.items():
+            self.add(f"--{name}", **details)
 
     def add(self, flag: str, **details: Any) -> None:
         self.flags.append(flag)
@@ -206,7 +236,7 @@ class Parser(argparse.ArgumentParser):
         if unknown:
             word = next((word for word in unknown if word.startswith("-")), unknown[0]).partition("=")[0]
             raise OptionError(f"There is no option {word!r}. {suggest(word, self.flags)}")
-        return Settings.of(**{name: getattr(arguments, name) for name in (*OPTIONS, "set")}), arguments
+        return Settings.of(**{name: getattr(arguments, name) for name in (*OPTIONS, *_FREE_FORM)}), arguments
 
 
 def variable_name(word: str) -> str:

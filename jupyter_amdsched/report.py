@@ -241,6 +241,8 @@ class Launch:
     """The lines of the user's code that the compiled code refers to."""
     names: tuple[str, ...] = ()
     """Labels for variants that come from different reports."""
+    shortlist: str | None = field(default=None, repr=False)
+    """After `--tune`: the source of a `triton.autotune` over the fastest few."""
 
     @property
     def baseline(self) -> Variant:

@@ -63,5 +63,7 @@ class Runner(Protocol):
     def take_effect(self, job: Job, outcome: Outcome | None, seconds: float | None = None) -> None:
         """Make the job write its inputs, which are the user's own. `outcome` is from `run`, if there was one."""
 
-    def measure(self, jobs: Sequence[Job]) -> Sequence[Timing | None]:
-        """Time the jobs against each other, or give None for each where nothing can be measured."""
+
+class Timer(Protocol):
+    def measure(self, jobs: Sequence[Job]) -> Sequence[Timing]:
+        """Time the jobs against each other, the baseline being the first."""

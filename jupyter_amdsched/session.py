@@ -25,9 +25,10 @@ from .patching import patched
 from .report import Frozen, Report
 from .runs import CannotRun, Job, Outcome
 from .search import plan
+from .search.autotuner import Tuning
 from .search.machines import AUTO_SECONDS, Machines, TooSlow
 from .search.study import Memory, Study
-from .search.tuning import Tuning
+from .search.tune import Tuner
 
 MAX_LAUNCHES = 32
 """Distinct launches analysed per session. Later ones only run."""
@@ -62,6 +63,11 @@ class Session:
         self.arch = device.arch if device else (*settings.arch, DEFAULT_TARGET)[0]
         if self.arch not in TARGETS:
             raise ToolchainError(f"This device is a {self.arch}. The known targets are: {', '.join(TARGETS)}.")
+        if settings.tune and set(settings.arch) - {self.arch}:
+            raise OptionError(f"--tune searches for one target, and here that is {self.arch}.")
+        if settings.tune and not device and not TARGETS[self.arch].product:
+            known = ", ".join(name for name, target in TARGETS.items() if target.product)
+            raise OptionError(f"--tune needs times, and without a GPU they are estimated only for {known}.")
         self._compiler = Compiler(cell_file)
         self._studies: list[Study] = []
         self._seen: set[tuple[Any, ...]] = set()
@@ -159,7 +165,7 @@ class Session:
             else:
                 study.run_others([added], study.run_baseline(memory, None), memory)
         except BaseException:
-            study.forget(added)
+            study.keep_only([each for each in study.candidates if each is not added])
             raise
 
     def release(self) -> None:
@@ -241,11 +247,11 @@ class Session:
         elif self._reads_uncomputed(job):
             study.leave_unrun("It reads tensors that an earlier launch did not compute.")
         else:
-            reference = self._run_variants(study, memory, job)
+            reference = self._run_variants(study, site, memory, job)
         self._finish(job, reference)
         return binary
 
-    def _run_variants(self, study: Study, memory: Memory, job: Job) -> Outcome | None:
+    def _run_variants(self, study: Study, site: Site, memory: Memory, job: Job) -> Outcome | None:
         too_slow = None
         try:
             try:
@@ -269,6 +275,8 @@ class Session:
                 return None
             raise _advised(error) from None
         study.run_others(study.candidates[1:], reference, memory)
+        if self.settings.tune and study.variants[study.baseline].timing:
+            Tuner(study, site, self.settings, self.binder, Compiler(self._cell_file)).run(reference, memory)
         _keep(study, memory)
         if too_slow and reference.coverage < 1:
             study.notes.append(

@@ -5,8 +5,8 @@ import json
 import os
 import tempfile
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ import platformdirs
 
 LIMIT_BYTES = 1 << 30
 _SUFFIX = ".stage"
+_room: dict[Path, int] = {}
+"""What this process may still write to a folder before it has to trim it."""
 
 
 def folder() -> Path:
@@ -38,23 +40,35 @@ def read(name: str) -> dict[str, Any] | None:
 
 def write(name: str, entry: dict[str, Any]) -> None:
     """Store the entry if the folder allows it. A full or read-only disk costs time, not results."""
+    place, content = folder(), zlib.compress(json.dumps(entry).encode(), 1)
     with suppress(OSError):
-        folder().mkdir(parents=True, exist_ok=True)
-        _trim_once(folder())
-        with tempfile.NamedTemporaryFile(dir=folder(), suffix=".part" + _SUFFIX, delete=False) as file:
-            file.write(zlib.compress(json.dumps(entry).encode(), 1))
-        os.replace(file.name, folder() / (name + _SUFFIX))
+        place.mkdir(parents=True, exist_ok=True)
+        if _room.get(place, 0) < len(content):
+            _room[place] = LIMIT_BYTES // 16
+            trim(place, LIMIT_BYTES - _room[place])
+        _room[place] -= len(content)
+        with tempfile.NamedTemporaryFile(dir=place, suffix=".part" + _SUFFIX, delete=False) as file:
+            file.write(content)
+        os.replace(file.name, place / (name + _SUFFIX))
+
+
+def _entries(place: Path) -> Iterator[tuple[os.stat_result, Path]]:
+    for path in place.glob("*" + _SUFFIX):
+        with suppress(FileNotFoundError):  # Another notebook has dropped it.
+            yield path.stat(), path
 
 
 def trim(place: Path, limit: int) -> None:
     """Drop the entries used longest ago, until the rest fit."""
     total = 0
-    for status, path in sorted(((p.stat(), p) for p in place.glob("*" + _SUFFIX)), key=lambda e: -e[0].st_mtime_ns):
+    for status, path in sorted(_entries(place), key=lambda each: -each[0].st_mtime_ns):
         total += status.st_size
         if total > limit:
             path.unlink(missing_ok=True)
 
 
-@cache
-def _trim_once(place: Path) -> None:
-    trim(place, LIMIT_BYTES)
+def summary(clear: bool = False) -> str:
+    if clear:
+        trim(folder(), -1)
+    sizes = [status.st_size for status, _ in _entries(folder())]
+    return f"{folder()}: {len(sizes):,} stages, {sum(sizes) / 2**20:,.1f} of {LIMIT_BYTES >> 20:,} MiB"

@@ -8,10 +8,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
+from ..isa.targets import TARGETS
 from ..locations import CELL, escape_ir_path
 from ..options import STOCK
 from . import cache, llvm, pool, triton_api
-from .binary import Binary, parse_assembly
+from .binary import Binary, check_fits, parse_assembly
 from .features import ALLOCATOR_FLAGS, with_flags
 from .passes import PASSES, Context, code_object, disjoint
 from .passes.disjoint import Overlaps
@@ -23,7 +24,8 @@ _CACHE_FORMAT = 1
 class Compiler:
     """Compiles in the background. `cancel` stops what is under way."""
 
-    def __init__(self, cell_file: str | None = None) -> None:
+    def __init__(self, cell_file: str | None = None, workers: pool.Workers = pool.POOL) -> None:
+        self._pool, self.workers = workers, workers.size
         self._cell_file = cell_file
         self._source_line = partial(_source_line, cell_file)
         self._builds: dict[tuple[Any, ...], Future[Binary]] = {}
@@ -31,23 +33,30 @@ class Compiler:
         self._lock = threading.Lock()
         self._cancelled = threading.Event()
         # More threads than workers, since some wait for a stage that another has started.
-        self._threads = ThreadPoolExecutor(2 * pool.SIZE, thread_name_prefix="amdsched")
+        self._threads = ThreadPoolExecutor(2 * self.workers, thread_name_prefix="amdsched")
 
     def submit(
-        self, specialisation: Specialisation, options: Mapping[str, str] = STOCK, overlaps: Overlaps | None = None
+        self,
+        specialisation: Specialisation,
+        options: Mapping[str, str] = STOCK,
+        overlaps: Overlaps | None = None,
+        must_fit: bool = False,
     ) -> Future[Binary]:
-        """Run the front end now, which raises Triton's own errors, and queue the rest. `disjoint` needs `overlaps`."""
+        """Run the front end now, which raises Triton's own errors, and queue the rest. `disjoint` needs `overlaps`.
+
+        With `must_fit`, no code is generated for a kernel that needs too much LDS or too many threads.
+        """
         changes = {name: value for name, value in options.items() if value != STOCK[name]}
         overlaps = overlaps if "disjoint" in changes else None
-        key = (specialisation.key, overlaps, *changes.items())
+        key = (specialisation.key, overlaps, must_fit, *changes.items())
         if key not in self._builds:
             inputs = (specialisation, self._front_end(specialisation), changes, overlaps, triton_api.environment())
-            self._builds[key] = self._threads.submit(self._build, *inputs)
+            self._builds[key] = self._threads.submit(self._build, *inputs, must_fit)
         return self._builds[key]
 
     def cancel(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        pool.POOL.cancel(self._cancelled)
+        self._pool.cancel(self._cancelled)
 
     def _front_end(self, specialisation: Specialisation) -> str:
         try:
@@ -66,6 +75,7 @@ class Compiler:
         changes: Mapping[str, str],
         overlaps: Overlaps | None,
         environment: dict[str, str],
+        must_fit: bool,
     ) -> Binary:
         common = {"arch": specialisation.arch, "options": dict(vars(specialisation.options))}
 
@@ -77,6 +87,8 @@ class Compiler:
             return self._stage("generate", {"llir": llir, "flags": flags, **common}, with_flags(environment, flags))
 
         lowered = stock = lower(source, ("ttir", "ttgir", "llir"))
+        if must_fit:
+            check_fits(TARGETS[specialisation.arch], stock["metadata"]["shared"], stock["metadata"]["num_warps"])
         promises = disjoint.Promises(stock["ir"]["ttir"], [])
         if overlaps:
             promises = disjoint.promise(promises.ttir, stock["ir"]["llir"], overlaps)
@@ -118,7 +130,7 @@ class Compiler:
         if future is ours:
             try:
                 if (entry := cache.read(key)) is None:
-                    entry = pool.POOL.run(stage, inputs, environment, self._cancelled)
+                    entry = self._pool.run(stage, inputs, environment, self._cancelled)
                     cache.write(key, entry)
                 ours.set_result(entry)
             except BaseException as error:

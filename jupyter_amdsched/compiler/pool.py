@@ -3,6 +3,7 @@
 import atexit
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -10,10 +11,10 @@ import tempfile
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol
 
 from ..errors import CompileError
-from .worker import TIME_LIMIT_SECONDS
+from .worker import MEMORY_LIMIT_BYTES, TIME_LIMIT_SECONDS
 
 SIZE = min(len(os.sched_getaffinity(0)), 16)
 _SPARE = 2
@@ -60,6 +61,8 @@ class Worker:
         self._log.seek(0)
         log = self._log.read().decode(errors="replace")
         if "error" in reply:
+            if re.search("out of memory|bad_alloc|MemoryError", reply["error"] + log):
+                raise CompileError(f"The compiler ran out of memory. Its limit is {MEMORY_LIMIT_BYTES >> 30} GiB.")
             # After a failed pass, MLIR prints the whole module. The diagnostics are the part to read.
             diagnostics = [line[:500] for line in log.splitlines() if "error:" in line or "Assertion" in line]
             raise CompileError(f"{reply['error']}\n{chr(10).join(diagnostics[:5]) or log[-_LOG_TAIL:]}".strip())
@@ -81,7 +84,21 @@ def _death(status: int) -> str:
     return f"The compiler process died ({signal.strsignal(-status) if status < 0 else f'exit status {status}'})."
 
 
+class Workers(Protocol):
+    """Where compile stages run: this machine's `Pool`, or a cluster."""
+
+    size: int
+
+    def run(
+        self, stage: str, inputs: Mapping[str, Any], environment: Mapping[str, str], cancelled: threading.Event
+    ) -> dict[str, Any]: ...
+
+    def cancel(self, cancelled: threading.Event) -> None: ...
+
+
 class Pool:
+    size = SIZE
+
     def __init__(self) -> None:
         self.disown()
 

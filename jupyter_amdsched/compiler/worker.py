@@ -3,11 +3,13 @@
 import base64
 import os
 import pickle
+import resource
 import signal
 import sys
 from typing import Any
 
 TIME_LIMIT_SECONDS = 600
+MEMORY_LIMIT_BYTES = 8 << 30
 
 
 def run(stage: str, inputs: dict[str, Any]) -> dict[str, Any]:
@@ -22,6 +24,8 @@ def run(stage: str, inputs: dict[str, Any]) -> dict[str, Any]:
 def main() -> None:
     jobs, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What the compiler prints belongs in the log, not among the replies.
+    if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT_BYTES, resource.RLIM_INFINITY))
     from . import triton_api  # noqa: F401 - loaded while the user's code is still on its way to a launch
 
     while jobs.peek(1):

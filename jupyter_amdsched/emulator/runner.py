@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
 import numpy as np
@@ -50,9 +50,6 @@ class Emulator:
                 else:
                     target.copy_(torch.where(output.written, output.content, target.cpu()))
         print(outcome.printed, end="")
-
-    def measure(self, jobs: Sequence[Job]) -> list[None]:
-        return [None] * len(jobs)
 
     def _run(self, job: Job, seconds: float | None, timed: bool) -> Outcome:
         binary, call, started = job.binary, job.call, time.perf_counter()

@@ -11,7 +11,7 @@ from ..compiler.binary import Binary
 from ..device.runner import Device
 from ..emulator.runner import Emulator, TooSlow
 from ..errors import NotEmulated
-from ..runs import CannotRun, Job, Outcome, Runner
+from ..runs import CannotRun, Job, Outcome, Runner, Timer
 
 __all__ = ["AUTO_SECONDS", "Machines", "TooSlow"]
 
@@ -31,6 +31,10 @@ class Machines:
 
     def runner(self, binary: Binary) -> Runner:
         return self.device if self.device and self.on_device(binary) else self._emulator
+
+    def timer(self, binary: Binary) -> Timer | None:
+        """What can measure it."""
+        return self.device if self.on_device(binary) else None
 
     def samples(self, binary: Binary) -> bool:
         """Beside a device, inputs are sized for one, so another target is emulated in full only on request."""

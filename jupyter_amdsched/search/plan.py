@@ -33,10 +33,12 @@ class Candidate:
     """Whether the tool picked it, to be shown only if its code is new."""
 
 
-def candidate(compiler: Compiler, call: Replay, options: Mapping[str, str], is_guess: bool = False) -> Candidate:
+def candidate(
+    compiler: Compiler, call: Replay, options: Mapping[str, str], is_guess: bool = False, must_fit: bool = False
+) -> Candidate:
     specialisation = call.call.specialisation
     try:
-        build = compiler.submit(specialisation, options, call.call.overlaps)
+        build = compiler.submit(specialisation, options, call.call.overlaps, must_fit)
     except Exception as error:
         build = _failed(error)
     return Candidate(specialisation.arch, options, call.call.config, call, build, is_guess)
@@ -51,7 +53,7 @@ def _failed(error: Exception) -> Future[Binary]:
 def count_variants(settings: Settings, configs: int = 1) -> None:
     """Refuse a sweep that is too large, before any of it is built."""
     lists = (settings.arch or [None], *settings.compiler.values(), *settings.set.values())
-    if (count := configs * math.prod(map(len, lists))) > MAX_VARIANTS:
+    if not settings.tune and (count := configs * math.prod(map(len, lists))) > MAX_VARIANTS:
         raise OptionError(
             f"That makes {count:,} variants of one launch, and the limit is {MAX_VARIANTS:,}. List fewer values."
         )
@@ -65,6 +67,8 @@ def settable(site: Site) -> list[str]:
 def plan(site: Site, settings: Settings, binder: Binder, compiler: Compiler) -> list[Candidate]:
     """Stock Triton for each target and config, the baseline first, and then each combination of options."""
     stock = [candidate(compiler, site.baseline, STOCK)]
+    if settings.tune:
+        return stock
     shipped = getattr(site.call.specialisation.function, "amdsched_options", STOCK)
     if settings.explores(site.call.specialisation.arch) and shipped != STOCK:
         return [*stock, candidate(compiler, site.baseline, shipped), *_other_calls(site, settings, binder, compiler)]

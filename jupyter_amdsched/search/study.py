@@ -65,6 +65,9 @@ class Study:
         self.entry: Entry | None = None
         """What any other config or target is bound from later."""
         self.on_its_device: Callable[[], Any] = machines.device.current() if machines.device else nullcontext
+        self.shortlist: str | None = None
+        self._ran: dict[tuple[Any, bool], Variant] = {}
+        """Results by what ran, and whether that was a sample."""
         self._source: set[SourceLine] = set()
         self._machines = machines
         self._prepared: tuple[Replay, Inputs] | None = None
@@ -84,7 +87,11 @@ class Study:
             variants,
             tuple(self.notes),
             tuple(sorted(self._source, key=astuple)),
+            shortlist=self.shortlist,
         )
+
+    def progress(self, text: str) -> None:
+        self._machines.progress(text)
 
     def describe(self, candidate: Candidate) -> Binary | None:
         """Wait for its compile and note what the code says. None if it cannot be launched or is not to be shown."""
@@ -103,7 +110,8 @@ class Study:
             self.variants[candidate] = replace(variant, error=_explain(error), reason=None)
             return None
         self.variants.setdefault(candidate, variant)
-        self._machines.progress(f"{self.kernel}: {len(self.variants)} of {len(self.candidates)} variants compiled")
+        if len(self.variants) < len(self.candidates):
+            self.progress(f"{self.kernel}: {len(self.variants)} of {len(self.candidates)} variants compiled")
         return binary
 
     def run_baseline(self, memory: Memory, seconds: float | None) -> Outcome:
@@ -112,6 +120,7 @@ class Study:
         outcome = self._machines.runner(job.binary).run(job, seconds)
         memory.note(outcome)
         self._record(self.baseline, Verdict("match", outcome.coverage), outcome)
+        self._ran[_run_key(self.baseline), self.sampled] = self.variants[self.baseline]
         return outcome
 
     def leave_unrun(self, reason: str, candidates: Sequence[Candidate] | None = None) -> None:
@@ -121,29 +130,34 @@ class Study:
             if self.describe(candidate):
                 self._record(candidate, Verdict("not-run", reason=reason), None)
 
-    def forget(self, candidate: Candidate) -> None:
-        self.candidates.remove(candidate)
-        self.variants.pop(candidate, None)
+    def keep_only(self, candidates: Sequence[Candidate]) -> None:
+        self.candidates = list(candidates)
+        self.variants = {each: self.variants[each] for each in candidates if each in self.variants}
 
     def run_others(self, candidates: Sequence[Candidate], reference: Outcome, memory: Memory) -> None:
-        same_code = {(reference.job.binary.code_hash, self.baseline.replay): self.baseline}
         for candidate in list(candidates):
             if binary := self.describe(candidate):
-                first = same_code.setdefault((binary.code_hash, candidate.replay), candidate)
-                if first is candidate:
-                    self._record(candidate, *self._try(candidate, binary, reference, memory))
-                else:
-                    self.variants[candidate] = as_twin(self.variants[candidate], self.variants[first])
-        self._measure(memory)
-        self._prepared = None
+                self.check(candidate, binary, reference, memory)
+        self.measure(memory, self.candidates)
+
+    def check(
+        self, candidate: Candidate, binary: Binary, reference: Outcome, memory: Memory, sampled: bool = False
+    ) -> None:
+        """Run it against the baseline, unless the same code has run on the same arguments."""
+        sampled = sampled or self.sampled or self._machines.samples(binary)
+        if twin := self._ran.get((_run_key(candidate), self.sampled)) or self._ran.get((_run_key(candidate), sampled)):
+            self.variants[candidate] = as_twin(self.variants[candidate], twin)
+        else:
+            self._record(candidate, *self._try(candidate, binary, reference, memory, sampled))
+            self._ran[_run_key(candidate), sampled] = replace(self.variants[candidate], ir=Frozen(), pressure=None)
 
     def _try(
-        self, candidate: Candidate, binary: Binary, reference: Outcome, memory: Memory
+        self, candidate: Candidate, binary: Binary, reference: Outcome, memory: Memory, sampled: bool
     ) -> tuple[Verdict, Outcome | None]:
         machines = self._machines
         seconds = max(2 * AUTO_SECONDS, _PATIENCE * reference.seconds)
         try:
-            job = self._job(candidate, binary, memory, self.sampled or machines.samples(binary))
+            job = self._job(candidate, binary, memory, sampled)
             if machines.on_device(binary) and job.call.constants != reference.job.call.constants:
                 machines.check_bounds(job, fixed_grid=job.call.grid == reference.job.call.grid)
             try:
@@ -161,20 +175,28 @@ class Study:
         except (CannotRun, NotEmulated, TooSlow, torch.OutOfMemoryError, MemoryError) as error:
             return Verdict("not-run", reason=_explain(error)), None
 
-    def _measure(self, memory: Memory) -> None:
-        """Time together all that ran on the device. Variants with the same code share their runs."""
-        groups: dict[tuple[str, Replay | None], list[Candidate]] = {}
-        for candidate, variant in self.variants.items():
-            if variant.coverage and self._machines.on_device(binary := candidate.build.result()):
-                groups.setdefault((binary.code_hash, candidate.replay), []).append(candidate)
-        if not groups:
-            return
+    def measure(self, memory: Memory, candidates: Sequence[Candidate]) -> None:
+        """Time together those that ran and have a device. Variants with the same code share their runs."""
+        groups: dict[Any, list[Candidate]] = {}
+        for candidate in candidates:
+            if (
+                candidate in self.variants
+                and self.variants[candidate].coverage
+                and self._machines.timer(candidate.build.result())
+            ):
+                groups.setdefault(_run_key(candidate), []).append(candidate)
         try:
             jobs = [self._job(first, first.build.result(), memory, False) for first, *_ in groups.values()]
-            timings = self._machines.runner(jobs[0].binary).measure(jobs)
-        except torch.OutOfMemoryError:
-            self.notes.append("The device has no room for the copies that timing needs.")
+            timer = self._machines.timer(jobs[0].binary) if jobs else None
+            timings = timer.measure(jobs) if timer else []
+        except (torch.OutOfMemoryError, CannotRun) as error:
+            cause = (
+                error if isinstance(error, CannotRun) else "The device has no room for the copies that timing needs."
+            )
+            self.notes = list(dict.fromkeys((*self.notes, f"Nothing was measured. {cause}")))
             return
+        finally:
+            self._prepared = None
         for group, timing in zip(groups.values(), timings, strict=True):
             for candidate in group:
                 self.variants[candidate] = replace(self.variants[candidate], timing=timing)
@@ -189,6 +211,15 @@ class Study:
     def _record(self, candidate: Candidate, verdict: Verdict, outcome: Outcome | None) -> None:
         variant = replace(self.variants[candidate], **verdict._asdict())
         self.variants[candidate] = with_run(variant, outcome) if outcome else variant
+
+
+def _run_key(candidate: Candidate) -> tuple[Any, ...]:
+    """Equal for candidates that run the same code on the same arguments and memory."""
+    replay = candidate.replay
+    assert replay
+    has_own_memory = replay.own.allocations or (replay.tuned and replay.tuned.pre_hook)
+    arguments = replay if has_own_memory else tuple(each.pack() for each in replay.call.arguments)
+    return candidate.build.result().code_hash, replay.call.grid, arguments
 
 
 def _guarded(prepare: Callable[[], Inputs]) -> Inputs:

@@ -117,6 +117,7 @@ class _Encoder:
             "title": table.title(launch),
             "headline": table.headline(launch),
             "notes": launch.notes,
+            "shortlist": launch.shortlist,
             "best": next((number for number, each in enumerate(launch.variants) if each is launch.best), None),
             "featured": table.featured(launch),
             "source": [{"place": self.place(each.file, each.line), "text": each.text} for each in launch.source],

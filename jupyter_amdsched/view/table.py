@@ -206,6 +206,8 @@ def details(launch: Launch) -> list[str]:
     lines += filter(None, (preload_cost(variant, launch) for variant in launch.variants))
     if (number := featured(launch)) and (recipe := launch.variants[number].recipe):
         lines.append(f"To ship {launch.labels[number]}:\n{textwrap.indent(recipe, '    ')}")
+    if launch.shortlist:
+        lines.append(f"The fastest few, for Triton's autotuner:\n{textwrap.indent(launch.shortlist, '    ')}")
     return list(dict.fromkeys(lines))
 
 

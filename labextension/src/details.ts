@@ -82,18 +82,21 @@ export function findingsPanel(view: View): HTMLElement {
   return h("ul", {}, ...items);
 }
 
+function code(text: string, remark: string): HTMLElement[] {
+  const copy = button("Copy", () => navigator.clipboard.writeText(text));
+  return [
+    h("pre", { className: "amd-remark amd-recipe" }, text),
+    h("div", { className: "amd-toolbar" }, copy, h("span", { className: "amd-muted" }, remark)),
+  ];
+}
+
 export function shipPanel({ launch, state }: View): HTMLElement {
   const { recipe, label } = launch.variants[state.variant];
   if (!recipe) return absent(`${label} did not compile.`);
   return h(
     "div",
     {},
-    h("pre", { className: "amd-remark amd-recipe" }, recipe),
-    h(
-      "div",
-      { className: "amd-toolbar" },
-      button("Copy", () => navigator.clipboard.writeText(recipe)),
-      h("span", { className: "amd-muted" }, "The dots stand for the arguments of your own launch."),
-    ),
+    ...code(recipe, "The dots stand for the arguments of your own launch."),
+    ...(launch.shortlist ? code(launch.shortlist, "The fastest few, for Triton's autotuner to choose from.") : []),
   );
 }

@@ -47,6 +47,7 @@ export interface Launch {
   title: string;
   headline: string;
   notes: string[];
+  shortlist: string | null;
   best: number | null;
   featured: number;
   source: { place: Place; text: string }[];

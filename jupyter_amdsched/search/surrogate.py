@@ -1,0 +1,104 @@
+"""Which point of a grid to try next: a Gaussian process over the times so far, and its expected improvement."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+Point = tuple[int, ...]
+"""An index into each dimension."""
+
+_POOL = 2000
+"""The most points that are rated for one choice."""
+_REMEMBERED = 200
+"""The best so many results are modelled, since the cost is cubic."""
+_NOISE = 0.01
+_erf = np.vectorize(math.erf)
+
+
+class Surrogate:
+    def __init__(self, distances: Sequence[np.ndarray], first: Iterable[Point], seed: int = 0) -> None:
+        """`distances` says for each dimension how unlike each two values are expected to be. 1 is very."""
+        self._distances = distances
+        self._sizes = [len(each) for each in distances]
+        self._first = list(dict.fromkeys(first))
+        self._weights = np.ones(len(distances))
+        self._random = np.random.default_rng(seed)
+        self._asked: dict[Point, float | None] = {}
+        self.size = math.prod(self._sizes)
+
+    def tell(self, point: Point, time: float) -> None:
+        """Infinite for a point that failed."""
+        self._asked[point] = time
+
+    def ask(self) -> Point | None:
+        """None once every point has been asked for."""
+        seeds = [each for each in self._first if each not in self._asked]
+        pool = seeds[:1] or [each for each in self._pool() if each not in self._asked]
+        if not pool:
+            return None
+        point = pool[int(np.argmax(self._promise(np.array(pool))))] if len(pool) > 1 else pool[0]
+        self._asked[point] = None
+        return point
+
+    def _results(self) -> list[tuple[float, Point]]:
+        return sorted((time, point) for point, time in self._asked.items() if time is not None)[:_REMEMBERED]
+
+    def _pool(self) -> Iterable[Point]:
+        """All points, or else the neighbours of the best and random ones."""
+        if self.size <= _POOL:
+            return itertools.product(*map(range, self._sizes))
+        near = (
+            (*point[:axis], value, *point[axis + 1 :])
+            for _, point in self._results()[:8]
+            for axis, size in enumerate(self._sizes)
+            for value in range(size)
+        )
+        return dict.fromkeys(
+            (*near, *map(tuple, self._random.integers(self._sizes, size=(_POOL, len(self._sizes))).tolist()))
+        )
+
+    def _apart(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.stack([each[a[:, None, axis], b[:, axis]] for axis, each in enumerate(self._distances)], -1)
+
+    def _promise(self, pool: np.ndarray) -> np.ndarray:
+        results = self._results()
+        if not results or math.isinf(results[0][0]):
+            return self._random.random(len(pool))
+        known, values = np.array([point for _, point in results]), _scores(np.array([time for time, _ in results]))
+        apart = self._apart(known, known)
+        self._refit(apart, values)
+        mean = np.exp(-self._apart(pool, known) @ self._weights) @ np.linalg.solve(
+            _covariance(apart, self._weights), values
+        )
+        # Points that are still compiling lower the uncertainty around them, which spreads a batch out.
+        seen = np.array([*known, *(point for point, time in self._asked.items() if time is None)])
+        across = np.exp(-self._apart(pool, seen) @ self._weights)
+        explained = across @ np.linalg.inv(_covariance(self._apart(seen, seen), self._weights)) * across
+        spread = np.sqrt(np.maximum(1 - explained.sum(1), 1e-9))
+        z = (values.min() - mean) / spread
+        expected = spread * (z * (1 + _erf(z / math.sqrt(2))) / 2 + np.exp(-z * z / 2) / math.sqrt(2 * math.pi))
+        return expected * (1 + 1e-3 * self._random.random(len(pool)))
+
+    def _refit(self, apart: np.ndarray, values: np.ndarray) -> None:
+        """A few random steps towards the weights of the dimensions that explain the results best."""
+
+        def misfit(weights: np.ndarray) -> float:
+            covariance = _covariance(apart, weights)
+            prior = (np.log(weights) ** 2).sum() / 2
+            return (values @ np.linalg.solve(covariance, values) + np.linalg.slogdet(covariance)[1] + prior) / 2
+
+        steps = self._weights * np.exp(0.5 * self._random.standard_normal((12, len(self._weights))))
+        self._weights = min([self._weights, *steps], key=misfit)
+
+
+def _covariance(apart: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.exp(-apart @ weights) + _NOISE * np.eye(len(apart))
+
+
+def _scores(times: np.ndarray) -> np.ndarray:
+    """Standardised, and stretched near the best time, so that very slow points do not drown small differences."""
+    slowest = times[np.isfinite(times)].max()
+    scores = np.log(0.2 + np.log(np.minimum(times, 1.5 * slowest) / times.min()))
+    return (scores - scores.mean()) / (scores.std() or 1)
