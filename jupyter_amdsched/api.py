@@ -14,7 +14,8 @@ def open_session(settings: Settings, **details: Any) -> "Session":
     """Workers start first, so that they load Triton while this process loads torch."""
     from .compiler.pool import POOL
 
-    POOL.warm_up()
+    if not settings.cluster:
+        POOL.warm_up()
     from .session import Session
 
     return Session(settings, **details)

@@ -79,8 +79,12 @@ class AmdschedMagics(Magics):
         identity = self._cell_id or cell
         self._release(identity)
         file, statements, last = self._compile(line, cell)
-        with terminal_progress() if self._is_terminal else notebook_progress(lambda: session.report) as progress:
-            session: Session = open_session(settings, cell_file=file, progress=progress)
+        session: Session | None = None
+        shown = (
+            terminal_progress() if self._is_terminal else notebook_progress(lambda: session.report if session else None)
+        )
+        with shown as progress:
+            session = open_session(settings, cell_file=file, progress=progress)
             try:
                 with session.capturing():
                     exec(statements, self.shell.user_global_ns, self.shell.user_ns)

@@ -111,6 +111,8 @@ class Timing:
     """Each measured run in microseconds, in the order of the rounds that the variants shared."""
     error: float | None = None
     """Of an estimate: the model's median relative error on this target, or None if that was never scored."""
+    beside: tuple[float, ...] = field(default=(), repr=False)
+    """The baseline's runs in the same rounds, where a cluster gave each GPU a baseline of its own."""
 
     def __str__(self) -> str:
         digits = 2 if self.microseconds < 10 else 1 if self.microseconds < 1000 else 0
@@ -271,8 +273,8 @@ class Launch:
             or variant.options["arch"] != self.baseline.options["arch"]
         ):
             return None
-        if ours.samples and len(ours.samples) == len(theirs.samples):
-            return Speedup(*ratio_interval(theirs.samples, ours.samples))
+        if ours.samples and len(ours.samples) == len(stock := ours.beside or theirs.samples):
+            return Speedup(*ratio_interval(stock, ours.samples))
         ratio = theirs.microseconds / ours.microseconds
         spread = 1 + math.hypot(*(each.uncertainty / each.microseconds for each in (ours, theirs)))
         return Speedup(ratio / spread, ratio, ratio * spread)

@@ -58,9 +58,9 @@ class Session:
         self.settings = settings
         self.binder = triton_api.Binder()
         self._cell_file = cell_file
-        self._machines = Machines(triton_api.rocm_driver(), settings.run, progress)
+        self._machines = Machines(triton_api.rocm_driver(), settings, progress)
         device = self._machines.device
-        self.arch = device.arch if device else (*settings.arch, DEFAULT_TARGET)[0]
+        self.arch = device.arch if device else (*settings.arch, *self._machines.remote_targets, DEFAULT_TARGET)[0]
         if self.arch not in TARGETS:
             raise ToolchainError(f"This device is a {self.arch}. The known targets are: {', '.join(TARGETS)}.")
         if settings.tune and set(settings.arch) - {self.arch}:
@@ -68,7 +68,7 @@ class Session:
         if settings.tune and not device and not TARGETS[self.arch].product:
             known = ", ".join(name for name, target in TARGETS.items() if target.product)
             raise OptionError(f"--tune needs times, and without a GPU they are estimated only for {known}.")
-        self._compiler = Compiler(cell_file)
+        self._compiler = self._new_compiler()
         self._studies: list[Study] = []
         self._seen: set[tuple[Any, ...]] = set()
         self._settable: set[str] = set()
@@ -178,9 +178,12 @@ class Session:
         self.binder = triton_api.Binder()
         self._machines.progress = lambda text: None
 
+    def _new_compiler(self) -> Compiler:
+        return Compiler(self._cell_file, self._machines.workers)
+
     def _reset_compiler(self) -> None:
         self._compiler.cancel()
-        self._compiler = Compiler(self._cell_file)
+        self._compiler = self._new_compiler()
 
     # What `intercepting` calls.
 
@@ -276,7 +279,7 @@ class Session:
             raise _advised(error) from None
         study.run_others(study.candidates[1:], reference, memory)
         if self.settings.tune and study.variants[study.baseline].timing:
-            Tuner(study, site, self.settings, self.binder, Compiler(self._cell_file)).run(reference, memory)
+            Tuner(study, site, self.settings, self.binder, self._new_compiler()).run(reference, memory)
         _keep(study, memory)
         if too_slow and reference.coverage < 1:
             study.notes.append(

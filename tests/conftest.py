@@ -26,3 +26,10 @@ def notebook():
     yield Notebook(shell)
     shell.run_line_magic("unload_ext", "jupyter_amdsched")
     shell.reset()
+
+
+@pytest.fixture(scope="session")
+def hip_library(tmp_path_factory):
+    from support.gpu import build_library
+
+    return build_library(tmp_path_factory.mktemp("hip"))

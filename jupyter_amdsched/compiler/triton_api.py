@@ -10,7 +10,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from types import SimpleNamespace
@@ -158,6 +158,15 @@ def identity() -> str:
     backend = Path(amd_compiler.__file__)
     files = [Path(libtriton.__file__), Path(code_generator()), backend, *sorted((backend.parent / "lib").glob("*"))]
     return repr((VERSION, [file_stamp(file) for file in files]))
+
+
+@cache
+def toolchain() -> str:
+    """Names this toolchain in a way that is the same on each machine that has it."""
+    backend = Path(amd_compiler.__file__)
+    sizes = [os.path.getsize(file) for file in (libtriton.__file__, code_generator())]
+    build = hashlib.sha256(backend.read_bytes() + Path(__file__).read_bytes() + repr(sizes).encode()).hexdigest()
+    return f"Triton {VERSION} with jupyter_amdsched, build {build[:8]}"
 
 
 def code_generator() -> str:
@@ -404,6 +413,20 @@ def compiled_kernel(
         kernel = CompiledKernel(specialisation.source, paths, key)
     kernel._specialisation = specialisation
     return kernel
+
+
+def launchable_elsewhere(specialisation: Specialisation, values: Any) -> tuple[Specialisation, tuple[Any, ...]]:
+    """Only what Triton's launcher reads, so that it pickles. Constants are in the code already."""
+
+    def without_constants(kinds: Any, given: Any) -> Any:
+        if isinstance(kinds, tuple):
+            return tuple(map(without_constants, kinds, given))
+        return None if kinds == "constexpr" else given
+
+    source = specialisation.source
+    function = SimpleNamespace(arg_names=source.fn.arg_names)
+    stand_in = SimpleNamespace(fn=function, signature=source.signature, constants=dict.fromkeys(source.constants))
+    return replace(specialisation, source=stand_in), without_constants(tuple(source.signature.values()), values)
 
 
 def load_on_device(kernel: Any) -> None:

@@ -8,9 +8,11 @@ from typing import Any
 from ..analysis.check import compare
 from ..compiler import triton_api
 from ..compiler.binary import Binary
+from ..compiler.pool import POOL, Workers
 from ..device.runner import Device
 from ..emulator.runner import Emulator, TooSlow
 from ..errors import NotEmulated
+from ..options import Settings
 from ..runs import CannotRun, Job, Outcome, Runner, Timer
 
 __all__ = ["AUTO_SECONDS", "Machines", "TooSlow"]
@@ -20,11 +22,18 @@ AUTO_SECONDS = 30.0
 
 
 class Machines:
-    def __init__(self, driver: Any | None, run: str, progress: Callable[[str], None]) -> None:
+    def __init__(self, driver: Any | None, settings: Settings, progress: Callable[[str], None]) -> None:
         self.device = Device(driver) if driver else None
         self.progress = progress
         self._emulator = Emulator(lambda text: self.progress(text))
-        self._run = run
+        self._run = settings.run
+        self._cluster = None
+        if settings.cluster:
+            from ..cluster.client import Cluster
+
+            self._cluster = Cluster(settings.cluster, lambda text: self.progress(text))
+        self.workers: Workers = self._cluster or POOL
+        self.remote_targets = tuple(self._cluster.gpus) if self._cluster else ()
 
     def on_device(self, binary: Binary) -> bool:
         return self.device is not None and binary.target.name == self.device.arch
@@ -34,7 +43,13 @@ class Machines:
 
     def timer(self, binary: Binary) -> Timer | None:
         """What can measure it."""
-        return self.device if self.on_device(binary) else None
+        return (
+            self.device
+            if self.on_device(binary)
+            else self._cluster
+            if binary.target.name in self.remote_targets
+            else None
+        )
 
     def samples(self, binary: Binary) -> bool:
         """Beside a device, inputs are sized for one, so another target is emulated in full only on request."""

@@ -177,27 +177,26 @@ class Study:
 
     def measure(self, memory: Memory, candidates: Sequence[Candidate]) -> None:
         """Time together those that ran and have a device. Variants with the same code share their runs."""
-        groups: dict[Any, list[Candidate]] = {}
-        for candidate in candidates:
-            if (
-                candidate in self.variants
-                and self.variants[candidate].coverage
-                and self._machines.timer(candidate.build.result())
-            ):
-                groups.setdefault(_run_key(candidate), []).append(candidate)
+        by_target: dict[str, dict[Any, list[Candidate]]] = {}
+        for each in candidates:
+            if each in self.variants and self.variants[each].coverage:
+                by_target.setdefault(each.arch, {}).setdefault(_run_key(each), []).append(each)
+        for groups in by_target.values():
+            self._measure(memory, list(groups.values()))
+        self._prepared = None
+
+    def _measure(self, memory: Memory, groups: Sequence[Sequence[Candidate]]) -> None:
+        if not (timer := self._machines.timer(groups[0][0].build.result())):
+            return
         try:
-            jobs = [self._job(first, first.build.result(), memory, False) for first, *_ in groups.values()]
-            timer = self._machines.timer(jobs[0].binary) if jobs else None
-            timings = timer.measure(jobs) if timer else []
+            timings = timer.measure([self._job(first, first.build.result(), memory, False) for first, *_ in groups])
         except (torch.OutOfMemoryError, CannotRun) as error:
             cause = (
                 error if isinstance(error, CannotRun) else "The device has no room for the copies that timing needs."
             )
             self.notes = list(dict.fromkeys((*self.notes, f"Nothing was measured. {cause}")))
             return
-        finally:
-            self._prepared = None
-        for group, timing in zip(groups.values(), timings, strict=True):
+        for group, timing in zip(groups, timings, strict=True):
             for candidate in group:
                 self.variants[candidate] = replace(self.variants[candidate], timing=timing)
 

@@ -11,6 +11,7 @@ from ..compiler import triton_api
 from ..compiler.pipeline import Compiler
 from ..compiler.triton_api import Binder
 from ..options import Settings
+from ..report import Launch
 from ..runs import Outcome
 from .plan import Candidate, candidate
 from .recipe import shortlist
@@ -106,10 +107,11 @@ class Tuner:
         return ratio
 
     def _note(self, tried: Candidate) -> float:
-        variant, stock = self._study.variants[tried], self._study.variants[self._study.baseline].timing
+        study = self._study
+        pair = Launch(study.kernel, (), (study.variants[study.baseline], variant := study.variants[tried]))
         self._times.pop(tried, None)
-        if variant.check == "match" and variant.timing and stock:
-            self._times[tried] = variant.timing.microseconds / stock.microseconds
+        if variant.check == "match" and (speedup := pair.speedup(variant)):
+            self._times[tried] = 1 / speedup.ratio
         return self._times.get(tried, math.inf)
 
     def _ranked(self) -> list[Candidate]:
@@ -122,9 +124,10 @@ class Tuner:
             confirmed.add(best)
             if study.variants[best].coverage < reference.coverage:
                 study.check(best, best.build.result(), reference, memory)
+                study.measure(memory, [study.baseline, best])
                 self._note(best)
         study.measure(memory, study.candidates)
-        for each in list(self._times):
+        for each in self._times.keys() - {study.baseline}:
             self._note(each)
 
     def _keep_the_best(self) -> None:

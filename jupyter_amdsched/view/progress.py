@@ -40,7 +40,7 @@ def terminal_progress() -> Any:
     return throttled(show)
 
 
-def notebook_progress(so_far: Callable[[], Report]) -> Any:
+def notebook_progress(so_far: Callable[[], Report | None]) -> Any:
     """With the rows that are known of the latest launch."""
     from IPython.display import DisplayHandle
 
@@ -50,7 +50,8 @@ def notebook_progress(so_far: Callable[[], Report]) -> Any:
 
     def show(text: str) -> None:
         nonlocal shown
-        html = text and f"<p>amdsched: {escape(text)}</p>{''.join(map(variant_table, so_far().launches[-1:]))}"
+        launches = (so_far() or Report()).launches
+        html = text and f"<p>amdsched: {escape(text)}</p>{''.join(map(variant_table, launches[-1:]))}"
         (handle.update if shown else handle.display)({"text/html": html}, raw=True)
         shown = True
 

@@ -1,0 +1,1 @@
+"""`--cluster`: compiling and timing on other machines, through Ray."""

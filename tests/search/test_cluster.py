@@ -1,0 +1,84 @@
+"""A real Ray cluster of two nodes on loopback. Its GPUs are the test double."""
+
+import threading
+from pathlib import Path
+
+import pytest
+from IPython.core.error import UsageError
+from support import gpu_node
+from support.cells import ADD, case, checks
+
+from jupyter_amdsched.compiler import pool, triton_api
+
+LAUNCH = "add[lambda meta: (triton.cdiv(1000, meta['B']),)](x, y, out, 1000, B=256)"
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory, hip_library):
+    home = tmp_path_factory.mktemp("ray")
+    # Without this file, Ray asks cloud metadata services where it is, even with its usage statistics off.
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    settings = {
+        "HOME": home,
+        "RAY_USAGE_STATS_ENABLED": 0,
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": 0,
+        "PYTHONPATH": Path(__file__).parents[1],
+        "HIP_DOUBLE": hip_library,
+        "AMDSCHED_CACHE_DIR": home / "cache",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in settings.items():
+            patch.setenv(name, str(value))
+        import ray.cluster_utils
+
+        from jupyter_amdsched.cluster import node
+
+        patch.setattr(node, "gpu_target", gpu_node.gpu_target)
+        patch.setattr(node, "measure", gpu_node.measure)
+        patch.setattr(pool.Pool, "run", lambda *_: pytest.fail("It was compiled on this machine."))
+        patch.setattr("jupyter_amdsched.compiler.features.require", lambda options: None)
+        head = {"num_cpus": 1, "num_gpus": 1, "include_dashboard": False, "node_ip_address": "127.0.0.1"}
+        cluster = ray.cluster_utils.Cluster(initialize_head=True, head_node_args=head)
+        try:
+            cluster.add_node(num_cpus=1, num_gpus=1, node_ip_address="127.0.0.1")
+            yield cluster
+        finally:
+            ray.shutdown()
+            cluster.shutdown()
+
+
+def test_a_machine_without_a_gpu_gets_times_measured_beside_a_baseline(notebook, cluster):
+    options = f"--cluster {cluster.address} --set B=64,128,256 --set num_warps=1,2,4"
+    launch = notebook.launch(ADD, LAUNCH, "assert torch.equal(out, x + y)", options=options)
+    assert checks(launch) == ["match"] * 9
+    assert {each.timing.source for each in launch.variants} == {"measured"}
+    assert {each.timing.beside for each in launch.variants[1:]} == {launch.baseline.timing.samples}
+    by_config = {(each.config["B"], each.config["num_warps"]): each.timing.microseconds for each in launch.variants}
+    assert by_config[64, 1] < by_config[64, 2] < by_config[64, 4]  # The double's clock counts instructions.
+
+
+def test_another_toolchain_is_refused(notebook, cluster, monkeypatch):
+    monkeypatch.setattr(triton_api, "toolchain", lambda: "Triton 2.0")
+    error = notebook.attempt("ran = True", options=f"--cluster {cluster.address}")
+    assert isinstance(error, UsageError)
+    assert "this machine has Triton 2.0" in str(error)
+
+
+def test_no_variant_is_lost_with_a_node(notebook, cluster, monkeypatch):
+    from jupyter_amdsched.cluster.client import Cluster
+
+    finished, run, (victim,) = [], Cluster.run, cluster.worker_nodes
+    killer = threading.Thread(target=cluster.remove_node, args=[victim], kwargs={"allow_graceful": False})
+
+    def run_and_kill(*arguments):
+        finished.append(result := run(*arguments))
+        if len(finished) == 3:
+            killer.start()
+        return result
+
+    monkeypatch.setattr(Cluster, "run", run_and_kill)
+    options = f"--cluster {cluster.address} --run off --direction default,bottomup,bidirectional --guard off,dot,all"
+    launch = notebook.launch(case("attention").partition("expected =")[0], options=options)
+    killer.join()
+    assert [each.error for each in launch.variants] == [None] * 9
+    assert not cluster.worker_nodes
