@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -52,17 +53,39 @@ def stock(kind, pairs):
 
 
 def sweep(kind, run):
-    """The time of a sweep in a new process, and of the same again."""
+    """The times to the first row and to the end of a sweep in a new process, and that of the same again."""
     import jupyter_amdsched.session
 
-    launch = workload(kind)
+    launch, rows = workload(kind), []
 
     def once():
-        with jupyter_amdsched.analyse(direction=DIRECTIONS, strategy=STRATEGIES, run=run) as session:
+        def note(text):
+            rows.extend([time.perf_counter()] * ("variants compiled" in text))
+
+        with jupyter_amdsched.analyse(direction=DIRECTIONS, strategy=STRATEGIES, run=run, progress=note) as session:
             launch()
         assert len(session.report.launches[0].variants) == len(PAIRS)
 
-    return timed(once), timed(once)
+    started, first, second = time.perf_counter(), timed(once), timed(once)
+    return rows[0] - started, first, second
+
+
+def many(count):
+    """The time and the added memory of so many variants, each with code of its own, and their view."""
+    import kernels
+    import torch
+
+    import jupyter_amdsched.session
+    from jupyter_amdsched.view import payload
+
+    x, before = torch.randn(3, 1 << 16), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+    def once():
+        with jupyter_amdsched.analyse(set={"STEPS": range(40, 40 + count)}, run="off") as session:
+            kernels.swiglu[(1,)](*x, B=64, STEPS=40)
+        payload.encode(session.report)
+
+    return timed(once), (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) >> 10
 
 
 def one_more():
@@ -79,26 +102,40 @@ def one_more():
     return timed(lambda: once("sample", "dot")) - timed(lambda: once("sample", "off"))
 
 
-def cold(*call):
+def cold(*call, runs=1):
+    """In a new process with empty caches. With several runs, each finds those that the one before left."""
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {"TRITON_CACHE_DIR": f"{folder}/triton", "AMDSCHED_CACHE_DIR": f"{folder}/ours"}
-        return json.loads(subprocess.check_output([sys.executable, __file__, json.dumps(call)], env=environment))
+        command = [sys.executable, __file__, json.dumps(call)]
+        results = [json.loads(subprocess.check_output(command, env=environment)) for _ in range(runs)]
+    return results if runs > 1 else results[0]
 
 
 def main():
-    print("| 18 variants of | Loop | Loop in two processes | `--run off` | Again | With checks and estimates |")
-    print("|---" * 6 + "|")
+    titles = (
+        "Loop",
+        "Loop in two processes",
+        "`--run off`",
+        "With checks and estimates",
+        "First row",
+        "Again",
+        "Restarted",
+    )
+    print(f"| 18 variants of | {' | '.join(titles)} |\n" + "|---" * 8 + "|")
     compiles = {}
     for kind in WORKLOADS:
         compiles[kind] = cold("stock", kind, PAIRS)
         with ThreadPoolExecutor(2) as threads:
             halves = [threads.submit(cold, "stock", kind, PAIRS[n::2]) for n in range(2)]
         loop, split = sum(compiles[kind]), max(sum(half.result()) for half in halves)
-        (off, again), (full, _) = cold("sweep", kind, "off"), cold("sweep", kind, "full")
-        cells = [f"{each:.2f} s ({loop / each:.1f}×)" for each in (split, off, again, full)]
+        (row, off, again), (_, restarted, _) = cold("sweep", kind, "off", runs=2)
+        cells = [f"{each:.2f} s ({loop / each:.1f}×)" for each in (split, off, cold("sweep", kind, "full")[1])]
+        cells += [f"{row / compiles[kind][0]:.0%}", f"{again / off:.0%}", f"{restarted / off:.0%}"]
         print(f"| {kind} | {loop:.1f} s | {' | '.join(cells)} |", flush=True)
     ours, theirs = cold("one_more"), min(compiles["attention"])
     print(f"\nOne more variant of attention 32×4096×128: {ours:.2f} s, {ours / theirs:.2f}× a stock compile")
+    for count in (100, 1000):
+        print("{} variants: {:.1f} s, {} MB".format(count, *cold("many", count)))
 
 
 if __name__ == "__main__":

@@ -111,7 +111,7 @@ def searched(space, seed):
 
 def main(file):
     spaces = json.loads(file.read_text()) if file.exists() else {}
-    print("| Kernel | Variants | Stock | Median | Worst | Within 2% | Random search |\n" + "|---" * 7 + "|")
+    print("| Kernel | Variants | Stock | Median | Worst | This search | Random search |\n" + "|---" * 7 + "|")
     for name, definition in SPACES.items():
         if name not in spaces:
             spaces[name] = enumerated(*definition)

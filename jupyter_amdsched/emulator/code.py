@@ -1,6 +1,8 @@
 """A program → blocks of steps. A block is decoded when a wave first reaches it."""
 
+import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -11,7 +13,7 @@ from ..isa import flow
 from ..isa.instruction import Instruction
 from ..isa.operands import EXEC, SCC, VCC
 from ..isa.program import Program
-from ..isa.targets import Target
+from ..isa.targets import TARGETS, Target
 from . import families  # noqa: F401 - it fills FAMILIES
 from .alu import decode_arithmetic
 from .alu.decoder import DENORMALS_32
@@ -28,6 +30,7 @@ _CONSTANTS_BASE = 0xF100_0000_0000
 
 EMULATED_TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx110", "gfx115", "gfx120")
 _COHERENT = {"sc1", "glc", "scope"}
+_SYMBOL = re.compile(r"@|>>|&|\.L")
 
 Exit = Literal["next", "branch", "jump", "barrier", "end"]
 
@@ -53,6 +56,7 @@ class Code:
         self.constants = _lay_out(program, symbols)
         first_agpr = program.metadata["vgpr_count"] - program.metadata.get("agpr_count", 0)
         self.context = Context(target, first_agpr, symbols, changes_mode=self.mode & DENORMALS_32 != DENORMALS_32)
+        self._machine = (target.name, first_agpr, self.context.changes_mode)
         self.waits = WaitChecker(program, target)
         self.rank = _schedule_order(program)
         self.polling = {loop.header for loop in flow.loops(program) if self._polls(loop.blocks)}
@@ -63,15 +67,15 @@ class Code:
         if number not in self._blocks:
             decoded, since_getpc = Decoded([]), 0
             for instruction in self.program.body(number):
-                is_relocated = "@" in instruction.arguments
-                context = replace(self.context, since_getpc=since_getpc) if is_relocated else self.context
-                since_getpc = 0 if instruction.opcode == "s_getpc_b64" else since_getpc + 4 + 4 * is_relocated
+                is_relocated, context = "@" in instruction.arguments, self.context
                 with blaming(instruction):
-                    step = (
-                        self._control(instruction, decoded)
-                        if _is_control(instruction)
-                        else decode(instruction, context)
-                    )
+                    if _is_control(instruction):
+                        step = self._control(instruction, decoded)
+                    elif _SYMBOL.search(instruction.arguments):
+                        step = decode(instruction, replace(context, since_getpc=since_getpc * is_relocated))
+                    else:
+                        step = _shared(instruction.opcode, instruction.arguments, *self._machine)
+                since_getpc = 0 if instruction.opcode == "s_getpc_b64" else since_getpc + 4 + 4 * is_relocated
                 if step:
                     decoded.steps.append((step, instruction))
             self._blocks[number] = decoded
@@ -154,6 +158,12 @@ def decode(instruction: Instruction, context: Context) -> Step | None:
     for decoding in decodings:
         decoding.finish()
     return step
+
+
+@lru_cache(maxsize=1 << 14)
+def _shared(opcode: str, arguments: str, arch: str, first_agpr: int, changes_mode: bool) -> Step | None:
+    """Steps hold no state, and the variants of a kernel have most instructions in common."""
+    return decode(Instruction(opcode, arguments), Context(TARGETS[arch], first_agpr, {}, changes_mode=changes_mode))
 
 
 def _decode_other(decoding: Decoding) -> Step | None:
