@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
+from . import tutorials
 from .analysis.comparison import compare
 from .api import open_session
 from .errors import AmdschedError, CellStopped, OptionError
@@ -23,7 +24,8 @@ def _parser() -> Parser:
     parser = Parser(
         "amdsched",
         "Run a Triton script, and compile, check and time its launches for AMD GPUs. "
-        "'amdsched compare BEFORE.json AFTER.json' compares two saved reports.",
+        "'amdsched compare BEFORE.json AFTER.json' compares two saved reports, "
+        "'amdsched doctor' examines this machine, and 'amdsched tutorials [FOLDER]' copies and opens the tutorials.",
     )
     parser.add_argument("file", metavar="FILE.py", type=Path)
     parser.add(
@@ -52,6 +54,14 @@ def _run(words: Sequence[str]) -> int:
         if len(words) != 3:
             raise OptionError("compare takes two saved reports: amdsched compare BEFORE.json AFTER.json")
         return _compared(load(words[1]), load(words[2]))
+    if list(words) == ["doctor"]:
+        from .doctor import examine
+
+        with terminal_progress() as progress:
+            return OK if examine(progress) else MISMATCH
+    if words and words[0] == "tutorials" and len(words) <= 2 and not words[-1].startswith("-"):
+        tutorials.copy_to(folder := Path(words[1] if words[1:] else "amdsched-tutorials").expanduser())
+        return tutorials.open_in_jupyterlab(folder)
     settings, arguments = _parser().read(words)
     earlier = load(arguments.against) if arguments.against else None
     script = arguments.file.resolve()

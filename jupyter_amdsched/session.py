@@ -49,8 +49,13 @@ class Session:
     _is_capturing = False
 
     def __init__(
-        self, settings: Settings, cell_file: str | None = None, progress: Callable[[str], None] = lambda text: None
+        self,
+        settings: Settings,
+        cell_file: str | None = None,
+        progress: Callable[[str], None] = lambda text: None,
+        emulate: bool = False,
     ) -> None:
+        """With `emulate`, a device is passed over."""
         plan.count_variants(settings)
         for name, values in settings.compiler.items():
             for value in values:
@@ -58,7 +63,7 @@ class Session:
         self.settings = settings
         self.binder = triton_api.Binder()
         self._cell_file = cell_file
-        self._machines = Machines(triton_api.rocm_driver(), settings, progress)
+        self._machines = Machines(None if emulate else triton_api.rocm_driver(), settings, progress)
         device = self._machines.device
         self.arch = device.arch if device else (*settings.arch, *self._machines.remote_targets, DEFAULT_TARGET)[0]
         if self.arch not in TARGETS:

@@ -52,6 +52,14 @@ def require(options: Mapping[str, str]) -> None:
                 raise OptionError(f"--{flag} {value} needs {word}, which Triton {triton_api.VERSION} lacks.")
 
 
+def offers(name: str, value: str) -> bool:
+    try:
+        require({name: value})
+    except OptionError:
+        return False
+    return True
+
+
 def _remembered(question: str, answer: Callable[[], bool]) -> bool:
     key = stages.key("feature", triton_api.identity(), question)
     if (entry := stages.read(key)) is None:

@@ -8,7 +8,7 @@ from ..isa.targets import Target
 from ..timing.banks import lds_cycles
 from ..timing.parameters import parameters
 from ..timing.trace import LINE_BYTES, Trace
-from .memory import Array
+from .memory import Array, Memory
 
 _ITERATIONS = (4, 2)
 """How many are followed of an innermost loop, and of one around it."""
@@ -53,12 +53,17 @@ class Tracer:
             chosen = np.ones(addresses.shape[1], bool) if lanes is None else lanes[0]
             self._add(self.trace.lds, *lds_cycles(addresses[0], chosen, size, is_read, self._parameters.lds_banks))
 
-    def memory(self, waves: Array, addresses: Array, lanes: Array | None) -> None:
+    def memory(self, memory: Memory, waves: Array, addresses: Array, lanes: Array | None) -> None:
         if not self._is_recording:
             return
         rows, touched, missed = int(np.searchsorted(waves, self._waves)), 0, 0
         for row in range(rows):
-            lines = set((addresses[row][slice(None) if lanes is None else lanes[row]] // LINE_BYTES).tolist())
+            used = addresses[row][slice(None) if lanes is None else lanes[row]].astype(np.int64)
+            # On a device an allocation starts a line. The host's may start anywhere in one.
+            skew = next(
+                (each.base % LINE_BYTES for each in memory.regions if len(used) and each.base <= used[0] < each.end), 0
+            )
+            lines = set(((used - skew) // LINE_BYTES).tolist())
             touched += len(lines)
             for line in lines:
                 missed += self._cached.pop(line, True) is True

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..capture.site import Site
 from ..compiler import features, triton_api
-from ..errors import OptionError
 from ..options import STOCK, Settings
 from ..report import Variant
 from .plan import settable
@@ -105,13 +104,7 @@ def _option_ranges(baseline: Variant) -> dict[str, tuple[str, ...]]:
     if baseline.resources and baseline.resources.waterfall_loops:
         ranges["waterfall"] = ("uniform",)
     return {
-        name: known for name, values in ranges.items() if (known := tuple(v for v in values if _is_offered(name, v)))
+        name: known
+        for name, values in ranges.items()
+        if (known := tuple(v for v in values if features.offers(name, v)))
     }
-
-
-def _is_offered(name: str, value: str) -> bool:
-    try:
-        features.require({name: value})
-    except OptionError:
-        return False
-    return True

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,8 @@ from support.plain_triton import compile_plainly, instructions
 from support.sabotage import sabotage
 
 from jupyter_amdsched.compiler import cache, features
-from jupyter_amdsched.compiler.pool import POOL
+from jupyter_amdsched.compiler.pool import POOL, Worker
+from jupyter_amdsched.errors import CompileError
 from jupyter_amdsched.isa.targets import TARGETS
 
 LAUNCH = "add[(4,)](x, y, out, 1000, B=256)"
@@ -197,3 +199,45 @@ def test_a_gluon_kernel_compiles_and_runs(notebook):
     assert "sched.barrier" in launch.variants[1].ir["llir"]
     assert "noalias" in launch.variants[2].ir["llir"].partition("define amdgpu_kernel")[2].partition("\n")[0]
     assert (notebook["out"] == 5).all()
+
+
+def test_the_cache_stays_within_its_limit_and_its_magic_clears_it(notebook, stages_run, monkeypatch, capsys):
+    monkeypatch.setattr(cache, "LIMIT_BYTES", 20_000)
+    for number in range(100):
+        cache.write(str(number), {"text": os.urandom(500).hex()})
+        assert sum(path.stat().st_size for path in cache.folder().iterdir()) <= 20_000
+    assert cache.read("99")
+    (mine := cache.folder() / "notes.txt").write_text("mine")
+    notebook.shell.run_line_magic("amdsched_cache", "clear")
+    assert "0 stages" in capsys.readouterr().out
+    assert list(cache.folder().iterdir()) == [mine]
+
+
+def test_an_edit_to_a_comment_a_helper_or_a_global_is_not_hidden_by_the_cache(notebook):
+    cell = """
+        SCALE = tl.constexpr({scale})
+        @triton.jit
+        def helper(x):
+            return x {operator} SCALE
+        @triton.jit
+        def kernel(X):{comment}
+            tl.store(X, helper(tl.load(X)))
+        kernel[(1,)](x := torch.ones(1))
+    """
+    results = []
+    for scale, operator, comment in ((2, "+", ""), (3, "+", ""), (3, "-", ""), (3, "-", "\n            # A note.")):
+        launch = notebook.launch(cell.format(scale=scale, operator=operator, comment=comment))
+        results.append((notebook["x"].item(), launch.source[-1].line))
+    assert results == [(3, 8), (4, 8), (-2, 8), (-2, 9)]
+
+
+@pytest.mark.parametrize(
+    ("limit", "cause"), [("TIME_LIMIT_SECONDS = 1", "stopped after"), ("MEMORY_LIMIT_BYTES = 1 << 29", "out of memory")]
+)
+def test_a_compile_past_a_limit_is_stopped_with_its_cause(monkeypatch, limit, cause):
+    work = "[bytearray(1 << 28) for _ in range(4)]" if "MEMORY" in limit else "__import__('time').sleep(60)"
+    start = f"import jupyter_amdsched.compiler.worker as w; w.{limit}; w.run = lambda *_: {work}; w.main()"
+    popen = subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda command, **details: popen([*command[:2], start], **details))
+    with pytest.raises(CompileError, match=cause), closing(Worker()) as worker:
+        worker.run("lower", {}, {})

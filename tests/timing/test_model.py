@@ -78,3 +78,13 @@ def test_only_a_scored_target_shows_an_error_and_the_charts_survive_without_scri
     images = [ElementTree.fromstring(base64.b64decode(each)) for each in re.findall(r'base64,([^"]+)', page)]
     assert len(images) == 7
     assert "<script" not in page
+
+
+def test_an_estimate_does_not_depend_on_where_the_host_put_a_tensor(notebook):
+    cell = """
+        room = torch.zeros(1 << 17).numpy()
+        x = torch.from_numpy(room[(-room.ctypes.data % 128 + {skew}) // 4 :][: 1 << 16])
+        increment[(16,)](x, 1 << 16, B=4096)
+    """
+    aligned, skewed = (notebook.launch(ADD, cell.format(skew=skew)).baseline for skew in (0, 64))
+    assert aligned.profile == skewed.profile

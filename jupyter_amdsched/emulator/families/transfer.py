@@ -50,7 +50,7 @@ def _trace(w: Waves, access: Access, addresses: Array, size: int, is_read: bool)
     if w.tracer and access.space is w.lds:
         w.tracer.lds(addresses, access.lanes, size, is_read)
     elif w.tracer and access.space is w.memory:
-        w.tracer.memory(w.index[w.selected], addresses, access.lanes)
+        w.tracer.memory(w.memory, w.index[w.selected], addresses, access.lanes)
 
 
 def fetch(w: Waves, access: Access, size: int) -> Array:
