@@ -1,20 +1,44 @@
 """Source files as compiled code names them."""
 
 import codecs
+import linecache
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 CELL = "<cell>"
 """The name of the running cell in compiled code and reports. Jupyter's own name for it changes at each restart."""
 
 _LIBRARY = re.compile(r"/triton/(language|experimental)/")
+_IR_FILE = re.compile(r'(?<=loc\(")[^"]*(?=":\d)')
 
 
 class Place(NamedTuple):
     file: str
     line: int
     column: int
+
+
+class Files:
+    """Calls cells by names that users know, in place of the temporary files that Jupyter gives them."""
+
+    def __init__(self, name_of: Callable[[str], str | None] = lambda path: None) -> None:
+        self._name_of = name_of
+        self._paths: dict[str, str] = {}
+
+    def name(self, path: str) -> str:
+        name = self._name_of(path)
+        return name if name and self._paths.setdefault(name, path) == path else path
+
+    def renamed(self, mlir: str) -> str:
+        return _IR_FILE.sub(lambda match: escape_ir_path(self.name(unescape_ir_path(match[0]))), mlir)
+
+    def line(self, name: str, number: int) -> str:
+        return linecache.getline(self._paths.get(name, name), number)
+
+
+def line_of(file: str | None, line: int) -> str:
+    return f"line {line}" if file == CELL else f"line {line} of {file}"
 
 
 def is_library_file(path: str) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import shlex
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from IPython.core.error import UsageError
@@ -11,6 +12,7 @@ from IPython.display import display
 from .api import open_session
 from .completion import complete
 from .errors import CellStopped, OptionError, ToolchainError
+from .locations import CELL, Files
 from .options import Parser, variable_name
 from .report import Report
 from .tracebacks import without_own_frames
@@ -84,7 +86,7 @@ class AmdschedMagics(Magics):
             terminal_progress() if self._is_terminal else notebook_progress(lambda: session.report if session else None)
         )
         with shown as progress:
-            session = open_session(settings, cell_file=file, progress=progress)
+            session = open_session(settings, files=Files(partial(self._cell_name, file)), progress=progress)
             try:
                 with session.capturing():
                     exec(statements, self.shell.user_global_ns, self.shell.user_ns)
@@ -96,10 +98,15 @@ class AmdschedMagics(Magics):
     def _compile(self, line: str, cell: str) -> tuple[str, Any, Any]:
         """The cell's file name, its statements, and any last expression. Lines are numbered as in the editor."""
         source = self.shell.transform_cell(f"# %%amdsched {line}\n{cell}")
-        file = self.shell.compile.cache(source, self.shell.execution_count, raw_code=f"%%amdsched {line}\n{cell}")
+        number = len(self.shell.history_manager.input_hist_parsed) - 1
+        file = self.shell.compile.cache(source, number, raw_code=f"%%amdsched {line}\n{cell}")
         tree = self.shell.transform_ast(self.shell.compile.ast_parse(source, file))
         last = ast.Expression(tree.body.pop().value) if tree.body and isinstance(tree.body[-1], ast.Expr) else None
         return file, self.shell.compile(tree, file, "exec"), last and self.shell.compile(last, file, "eval")
+
+    def _cell_name(self, running: str, path: str) -> str | None:
+        label = self.shell.compile.format_code_name(path)
+        return CELL if path == running else label and label[1]
 
     def _show(self, session: "Session", identity: str, name: str | None) -> None:
         def store(report: Report) -> None:

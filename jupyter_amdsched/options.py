@@ -6,7 +6,7 @@ import difflib
 import keyword
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -198,6 +198,8 @@ def _parse_sweeps(given: Mapping[str, Any] | Sequence[str] | str) -> dict[str, t
     for name, values in pairs:
         if not name.isidentifier() or not values or "" in values:
             raise OptionError(f"--set takes NAME=VALUE,VALUE, such as --set BM=64,128; {name!r} does not fit that.")
+        if not all(isinstance(value, Hashable) for value in values):
+            raise OptionError(f"--set {name} takes numbers, strings and other constants, and got {values}.")
         sweeps[name] = tuple(dict.fromkeys((*sweeps.get(name, ()), *values)))
     return sweeps
 

@@ -20,6 +20,7 @@ from .compiler.binary import Binary
 from .compiler.pipeline import Compiler
 from .errors import AmdschedError, CellStopped, EmulatorError, KernelFault, NotEmulated, OptionError, ToolchainError
 from .isa.targets import DEFAULT_TARGET, TARGETS
+from .locations import Files
 from .options import ARCH, Settings, one_variant, suggest
 from .patching import patched
 from .report import Frozen, Report
@@ -51,7 +52,7 @@ class Session:
     def __init__(
         self,
         settings: Settings,
-        cell_file: str | None = None,
+        files: Files | None = None,
         progress: Callable[[str], None] = lambda text: None,
         emulate: bool = False,
     ) -> None:
@@ -62,7 +63,7 @@ class Session:
                 features.require({name: value})
         self.settings = settings
         self.binder = triton_api.Binder()
-        self._cell_file = cell_file
+        self._files = files
         self._machines = Machines(None if emulate else triton_api.rocm_driver(), settings, progress)
         device = self._machines.device
         self.arch = device.arch if device else (*settings.arch, *self._machines.remote_targets, DEFAULT_TARGET)[0]
@@ -184,7 +185,7 @@ class Session:
         self._machines.progress = lambda text: None
 
     def _new_compiler(self) -> Compiler:
-        return Compiler(self._cell_file, self._machines.workers)
+        return Compiler(self._files, self._machines.workers)
 
     def _reset_compiler(self) -> None:
         self._compiler.cancel()

@@ -27,6 +27,7 @@ LAUNCH = "add[(4,)](x, y, out, 1000, B=256)"
         ("--arch gfx9999", "gfx942"),
         ("--run full,off", "takes one value"),
         ("--set BM", "NAME=VALUE"),
+        ("--set BM=[1]", "other constants"),
         ("--set 'BM=1", "cannot be read"),
         ("-o 2nd", "not a Python variable name"),
         ("--set A=1,2,3,4,5,6,7,8,9,10,11 --set B=1,2,3,4,5,6,7,8,9,10 --set C=1,2,3,4,5,6,7,8,9,10", "1,100 variants"),

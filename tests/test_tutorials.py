@@ -15,10 +15,10 @@ def each(report, resource):
 """
 CLAIMS = {
     "1": """
-assert odd.launches[0].best is odd.launches[0].baseline
 assert "2 bytes per lane" in odd.launches[0].baseline.findings[0].message
 assert not padded.launches[0].baseline.findings
 assert all(each(padded, name)[0] < each(odd, name)[0] for name in ("vgprs", "instructions"))
+assert padded.launches[0].baseline.timing.microseconds < odd.launches[0].best.timing.microseconds
 """,
     "2": """
 (launch,) = report.launches
@@ -40,12 +40,10 @@ assert each(report, "instructions")[2] == min(each(report, "instructions"))
 assert {variant.check for variant in report.launches[0].variants} == {"match"}
 """,
     "5": """
+from jupyter_amdsched.isa.program import parse
 def stores(variant):
-    return sum("store" in part.partition("; end of loop")[0] for part in listing(variant).split("; loop")[1:])
-from jupyter_amdsched.analysis import listings
-def listing(variant):
-    text = "\\n".join(line.text for line in listings.readable("amdgcn", variant.ir["amdgcn"]))
-    return text.replace(listings.LOOP_ENDS, "; end of loop").replace(listings.LOOP_BEGINS, "; loop")
+    code = parse(variant.ir["amdgcn"]).instructions
+    return sum("store" in each.opcode for loop in variant.loops for each in code[loop.first : loop.last])
 stock, disjoint = report.launches[0].variants
 assert stores(stock) and not stores(disjoint) and len(disjoint.findings) == 2
 """,
@@ -61,7 +59,7 @@ assert shipped.launches[0].baseline.config["BK"] == launch.best.config["BK"]
 """,
     "8": """
 assert before.triton_version.startswith("3.6")
-assert (compare(before, now).changes[0].text, compare(before, now).changes[0].line) == ("0 → 12 waterfall loops", 15)
+assert (compare(before, now).changes[0].text, compare(before, now).changes[0].line) == ("0 → 12 waterfall loops", 16)
 assert each(mended, "waterfall_loops")[-1] == 0
 """,
 }

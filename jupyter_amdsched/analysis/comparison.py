@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import AmdschedError
+from ..locations import line_of
 from ..report import Launch, Report, Variant
 
 # The resource, its name, whether more is better, the kinds of finding that locate it, and whether CI should fail on it.
@@ -32,7 +33,7 @@ class Change:
     line: int | None = None
 
     def __str__(self) -> str:
-        place = f", at line {self.line} of {self.file}" if self.line else ""
+        place = f", at {line_of(self.file, self.line)}" if self.line else ""
         return f"{self.kernel}: {self.text}{place} ({'worse' if self.is_worse else 'better'})"
 
 

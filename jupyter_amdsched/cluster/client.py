@@ -1,10 +1,12 @@
 """A Ray cluster as compile workers, and its AMD GPUs as timers."""
 
 import linecache
+import socket
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlsplit
 
 from ..capture.inputs import Inputs
 from ..compiler import triton_api
@@ -114,6 +116,8 @@ def _connect(address: str) -> None:
             raise OptionError("This process is connected to another Ray cluster. Call ray.shutdown() first.")
         return
     try:
+        if (place := urlsplit(address if "://" in address else f"//{address}")).port:
+            socket.create_connection((place.hostname, place.port), timeout=5).close()  # Ray would try for minutes.
         ray.init(address, log_to_driver=False, logging_level="ERROR")
     except (OSError, ValueError, RuntimeError) as error:
         raise OptionError(f"--cluster {address} cannot be reached: {error}") from None

@@ -1,15 +1,13 @@
 """Specialisation and options → binary, with each stage run once for all the variants that share it."""
 
 import base64
-import linecache
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from typing import Any
 
 from ..isa.targets import TARGETS
-from ..locations import CELL, escape_ir_path
+from ..locations import CELL, Files
 from ..options import STOCK
 from . import cache, llvm, pool, triton_api
 from .binary import Binary, check_fits, parse_assembly
@@ -24,10 +22,9 @@ _CACHE_FORMAT = 1
 class Compiler:
     """Compiles in the background. `cancel` stops what is under way."""
 
-    def __init__(self, cell_file: str | None = None, workers: pool.Workers = pool.POOL) -> None:
+    def __init__(self, files: Files | None = None, workers: pool.Workers = pool.POOL) -> None:
         self._pool, self.workers = workers, workers.size
-        self._cell_file = cell_file
-        self._source_line = partial(_source_line, cell_file)
+        self._files = files or Files()
         self._builds: dict[tuple[Any, ...], Future[Binary]] = {}
         self._stages: dict[str, Future[dict[str, Any]]] = {}
         self._lock = threading.Lock()
@@ -63,10 +60,10 @@ class Compiler:
             source = specialisation.mlir
         except Exception as error:
             for each, file, line in triton_api.error_places(error):
-                place = f"line {line} of {'the cell' if file == self._cell_file else file}"
+                place = f"line {line} of {self._files.name(file).replace(CELL, 'the cell')}"
                 each.message = f"at {place}:\n{each.message.partition(chr(10))[2]}"
             raise
-        return source.replace(f'"{escape_ir_path(self._cell_file)}":', f'"{CELL}":') if self._cell_file else source
+        return self._files.renamed(source)
 
     def _build(
         self,
@@ -100,7 +97,7 @@ class Compiler:
             context = Context(
                 llvm.Module(llir),
                 ttir,
-                self._source_line,
+                self._files.line,
                 lambda: parse_assembly(generate(unedited, [])["amdgcn"]),
                 declined,
             )
@@ -117,7 +114,7 @@ class Compiler:
             base64.b64decode(code["hsaco"]),
             {**lowered["metadata"], "name": code["name"]},
             stock["ir"]["llir"],
-            self._source_line,
+            self._files.line,
             tuple(declined),
         )
 
@@ -136,7 +133,3 @@ class Compiler:
             except BaseException as error:
                 ours.set_exception(error)
         return future.result()
-
-
-def _source_line(cell_file: str | None, file: str, number: int) -> str:
-    return linecache.getline(cell_file if file == CELL and cell_file else file, number)

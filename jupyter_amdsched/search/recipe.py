@@ -26,7 +26,7 @@ def recipe(replay: Replay, changes: Mapping[str, str], binary: Binary) -> str:
     return "\n".join([*lines, f"{name}[grid]({', '.join(filter(None, ('...', _keywords(values))))})"])
 
 
-def shortlist(ranked: Sequence[tuple[Replay, Mapping[str, str], Binary]]) -> str:
+def shortlist(ranked: Sequence[tuple[Replay, Mapping[str, str], Binary]], swept: Sequence[str]) -> str:
     """An autotuner over the fastest. A config cannot hold all options, so they are those that share the winner's."""
     splits = [
         (replay, binary, *_split(replay, {k: v for k, v in options.items() if v != STOCK[k]}, binary, True))
@@ -34,18 +34,18 @@ def shortlist(ranked: Sequence[tuple[Replay, Mapping[str, str], Binary]]) -> str
     ]
     first, binary, _, wrapped = splits[0]
     chosen = [each for each in splits if each[3] == wrapped][:_SHORTLIST]
-    names = dict.fromkeys(name for _, _, values, _ in chosen for name in values)
+    names = dict.fromkeys((*swept, *(name for _, _, values, _ in chosen for name in values), *_ALWAYS_SET))
     configs = []
     for replay, own, values, _ in chosen:
         given = {**vars(own.specialisation.options), "llvm_fn_attrs": "", **replay.call.config, **values}
-        configs.append(f"    {_config({name: given[name] for name in (*names, *_ALWAYS_SET)}, replay)},")
+        configs.append(f"    {_config({name: given[name] for name in names}, replay)},")
     name = binary.specialisation.function.__name__
     lines = ["configs = [", *configs, "]"]
     if first.tuned:
         lines.append(f"{name}{'.fn' * first.tuner_depth}.configs = configs")
     else:
         lines.append(f"{name} = triton.autotune(configs, key=[])({name})")
-    lines.append(f"# Leave these out of the launch: {', '.join(dict.fromkeys((*names, *_ALWAYS_SET)))}")
+    lines.append(f"# Leave these out of the launch: {', '.join(names)}")
     return "\n".join([*lines, *_wrapper(name, wrapped)])
 
 

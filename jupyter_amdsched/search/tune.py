@@ -13,7 +13,7 @@ from ..compiler.triton_api import Binder
 from ..options import Settings
 from ..report import Launch
 from ..runs import Outcome
-from .plan import Candidate, candidate
+from .plan import Candidate, candidate, settable
 from .recipe import shortlist
 from .space import Space
 from .study import Memory, Study
@@ -21,7 +21,7 @@ from .surrogate import Point, Surrogate
 
 KEPT = 16
 """Variants that stay in the report, beside the baseline and a few that mismatched."""
-_KEPT_MISMATCHES = 3
+_KEPT_PER_SHAPE, _KEPT_MISMATCHES = 4, 3
 _QUICK_SECONDS = 0.1
 """A grid that takes longer to emulate is only sampled until a variant is about to win."""
 _HOPELESS_SPILLS = 128
@@ -32,6 +32,7 @@ class Tuner:
     def __init__(self, study: Study, site: Site, settings: Settings, binder: Binder, compiler: Compiler) -> None:
         self._study, self._site, self._binder, self._compiler = study, site, binder, compiler
         self._budget = settings.tune or 0.0
+        self._swept = [name for name in settings.set if name in settable(site)]
         self._space = Space(site, study.variants[study.baseline], settings)
         self._surrogate = Surrogate(self._space.distances, self._space.own_points)
         self._surrogate.tell(self._space.own_points[0], 1.0)
@@ -117,6 +118,15 @@ class Tuner:
     def _ranked(self) -> list[Candidate]:
         return sorted(self._times, key=self._times.__getitem__)
 
+    def _places_in_shape(self) -> dict[Candidate, int]:
+        """In order of time, each one's place among those with its constexprs and number of warps."""
+        counts, places = Counter[str](), {}
+        for each in self._ranked():
+            assert each.replay
+            places[each] = counts[shape := repr((each.replay.call.constants, each.config["num_warps"]))]
+            counts[shape] += 1
+        return places
+
     def _confirm(self, reference: Outcome, memory: Memory) -> None:
         """The winner is checked as widely as the baseline ran, and on a device all that are left are timed together."""
         study, confirmed = self._study, {self._study.baseline}
@@ -131,11 +141,12 @@ class Tuner:
             self._note(each)
 
     def _keep_the_best(self) -> None:
-        """One of each machine code, the fastest first."""
+        """The fastest first: one of each machine code, and a few of each shape."""
         study = self._study
         distinct: dict[Any, Candidate] = {study.variants[study.baseline].code_hash: study.baseline}
-        for each in self._ranked():
-            distinct.setdefault(study.variants[each].code_hash, each)
+        for each, place in self._places_in_shape().items():
+            if place < _KEPT_PER_SHAPE:
+                distinct.setdefault(study.variants[each].code_hash, each)
         wrong = [each for each, variant in study.variants.items() if variant.check == "mismatch"]
         study.keep_only([*list(distinct.values())[: 1 + KEPT], *wrong[:_KEPT_MISMATCHES]])
         self._times = {each: ratio for each, ratio in self._times.items() if each in study.variants}
@@ -147,6 +158,6 @@ class Tuner:
         study.notes.append(
             f"Tuning tried {self._endings.total()} of {others:,} variants in {seconds:.0f} s: {endings}."
         )
-        study.shortlist = shortlist(
-            [(each.replay, each.options, each.build.result()) for each in self._ranked() if each.replay]
-        )
+        places = self._places_in_shape()  # Hardware may rank shapes otherwise, so each gets a turn before any gets two.
+        ranked = [(c.replay, c.options, c.build.result()) for c in sorted(places, key=places.__getitem__) if c.replay]
+        study.shortlist = shortlist(ranked, self._swept)

@@ -5,7 +5,7 @@ import textwrap
 from typing import NamedTuple
 
 from ..isa.targets import DEFAULT_TARGET
-from ..locations import CELL
+from ..locations import line_of
 from ..report import Finding, Holder, Launch, Report, Slot, Variant
 
 
@@ -126,6 +126,8 @@ def featured(launch: Launch) -> int:
 def headline(launch: Launch) -> str:
     """The answer in a sentence."""
     baseline = launch.baseline
+    if launch.names:
+        return f"{' and '.join(launch.names).capitalize()}."
     if baseline.error:
         return "Stock Triton cannot launch this kernel." if baseline.resources else "This kernel does not compile."
     shown = launch.variants[featured(launch)]
@@ -172,7 +174,7 @@ def remarks(launch: Launch) -> dict[str, list[str]]:
 
 
 def finding_text(finding: Finding) -> str:
-    place = f"line {finding.line}" + ("" if finding.file == CELL else f" of {finding.file}")
+    place = line_of(finding.file, finding.line or 0)
     return f"{place}: {finding.message}" if finding.line else finding.message
 
 

@@ -35,11 +35,13 @@ def test_kernels_of_earlier_cells_and_of_packages_are_captured(notebook, tmp_pat
     folder.mkdir()
     (folder / "shipped_kernels.py").write_text("import triton, triton.language as tl\n" + ADD.partition("x, y =")[0])
     monkeypatch.syspath_prepend(folder)
-    notebook.shell.run_cell(ADD.replace(', device="cuda"', ""))
+    notebook.shell.run_cell(ADD.replace(', device="cuda"', ""), store_history=True)
     report = notebook.run(
         "import shipped_kernels\nshipped_kernels.increment[(4,)](out, 1000, B=256)\nadd[(4,)](x, out, y, 1000, 256)"
     )
-    assert len(report.launches) == 2
+    package, earlier = (launch.source[-1] for launch in report.launches)
+    assert package.file == str(folder / "shipped_kernels.py")
+    assert (earlier.file, earlier.text.split("(")[0].strip()) == (f"In[{len(notebook['In']) - 1}]", "tl.store")
     assert torch.equal(notebook["y"], notebook["x"] + 1)
 
 
@@ -214,3 +216,21 @@ def test_a_set_interpreter_flag_does_not_bypass_the_compiler(notebook, monkeypat
     monkeypatch.setenv("TRITON_INTERPRET", "1")
     assert checks(notebook.launch(ADD, "increment[(4,)](out, 1000, B=256)")) == ["match"]
     assert triton.knobs.runtime.interpret
+
+
+def test_an_interrupt_while_emulating_leaves_the_tensors_and_the_next_cell_alone(notebook):
+    cell = """
+        import signal, threading
+        @triton.jit
+        def spin(X, n):
+            for i in range(n):
+                tl.store(X, tl.load(X) + 1)
+        x = torch.zeros(1)
+        spin.warmup(x, 1 << 30, grid=(1,))
+        threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+        spin[(1,)](x, 1 << 30)
+    """
+    assert isinstance(notebook.attempt(cell, options="--guard off --run full"), KeyboardInterrupt)
+    assert notebook["x"].item() == 0
+    notebook.run("spin[(1,)](x, 3)")
+    assert notebook["x"].item() == 3

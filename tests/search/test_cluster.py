@@ -1,5 +1,6 @@
 """A real Ray cluster of two nodes on loopback. Its GPUs are the test double."""
 
+import socket
 import threading
 from pathlib import Path
 
@@ -45,6 +46,17 @@ def cluster(tmp_path_factory, hip_library):
         finally:
             ray.shutdown()
             cluster.shutdown()
+
+
+def test_an_address_where_nothing_listens_is_refused(notebook, cluster):
+    import ray
+
+    ray.shutdown()
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        error = notebook.attempt("pass", options=f"--cluster 127.0.0.1:{closed.getsockname()[1]}")
+    assert isinstance(error, UsageError)
+    assert "cannot be reached" in str(error)
 
 
 def test_a_machine_without_a_gpu_gets_times_measured_beside_a_baseline(notebook, cluster):
