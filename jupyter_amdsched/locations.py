@@ -4,6 +4,7 @@ import codecs
 import linecache
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 CELL = "<cell>"
@@ -56,6 +57,7 @@ def unescape_ir_path(literal: str) -> str:
     return unescape_path(re.sub(r"\\(\\|[0-9A-F]{2})", lambda m: m[0] if m[1] == "\\" else rf"\x{m[1]}", literal))
 
 
+@lru_cache
 def escape_ir_path(path: str) -> str:
     plain = {byte: chr(byte) for byte in range(32, 127)} | {ord("\\"): "\\\\", ord('"'): "\\22"}
     return "".join(plain.get(byte, f"\\{byte:02X}") for byte in path.encode())

@@ -10,10 +10,9 @@ from typing import Any
 import torch
 
 from .capture.call import Call
-from .capture.detached import detached
 from .capture.inputs import Inputs
 from .capture.intercept import intercepting
-from .capture.site import Entry, Replay, Site, replay
+from .capture.site import Entry, Site
 from .capture.virtual_device import virtual_device
 from .compiler import features, triton_api
 from .compiler.binary import Binary
@@ -21,11 +20,11 @@ from .compiler.pipeline import Compiler
 from .errors import AmdschedError, CellStopped, EmulatorError, KernelFault, NotEmulated, OptionError, ToolchainError
 from .isa.targets import DEFAULT_TARGET, TARGETS
 from .locations import Files
-from .options import ARCH, Settings, one_variant, suggest
+from .options import Settings, one_variant, suggest
 from .patching import patched
-from .report import Frozen, Report
+from .report import Report
 from .runs import CannotRun, Job, Outcome
-from .search import plan
+from .search import afterwards, plan
 from .search.autotuner import Tuning
 from .search.machines import AUTO_SECONDS, Machines, TooSlow
 from .search.study import Memory, Study
@@ -33,13 +32,7 @@ from .search.tune import Tuner
 
 MAX_LAUNCHES = 32
 """Distinct launches analysed per session. Later ones only run."""
-KEPT_BYTES = 1 << 30
-"""The host memory that all sessions together may hold inputs in."""
 
-_NOT_KEPT = (
-    f"The launch's inputs are no longer held, or were over {KEPT_BYTES >> 30} GiB. Run the cell with this option."
-)
-_kept: weakref.WeakKeyDictionary[Study, Memory] = weakref.WeakKeyDictionary()
 _busy = threading.RLock()
 """Held by a cell, which patches torch and Triton, and by a control that adds a variant in the background."""
 
@@ -129,55 +122,21 @@ class Session:
         A change is one value of an option, or of a constexpr or launch option. If `progress` raises, nothing is added.
         """
         study = [study for study in self._studies if study.launch()][launch]
-        model = [each for each in study.candidates if each in study.variants][like]
         options, config = one_variant(changes, sorted(self._settable))
-        arch, wanted = options.pop(ARCH.name, model.arch), {**model.options, **options}
-        features.require(wanted)
-        with self._turn(progress), study.on_its_device():
-            call = self._rebound(study, model, arch, Frozen(config))
-            known = [(each.arch, each.config, each.options) for each in study.candidates if each in study.variants]
-            if (key := (arch, call.call.config, wanted)) not in known:
-                self._add(study, plan.candidate(self._compiler, call, wanted))
-            self.last_added = [*known, key].index(key)
-            return self.report
-
-    @contextmanager
-    def _turn(self, progress: Callable[[str], None]) -> Iterator[None]:
         while not _busy.acquire(timeout=0.1):
             progress("waiting for other work")
         try:
             with patched(self._machines, progress=progress):
-                yield
+                self.last_added = afterwards.add(study, like, options, config, self._compiler)
+            return self.report
         finally:
             self._reset_compiler()
             _busy.release()
 
-    def _rebound(self, study: Study, model: plan.Candidate, arch: str, config: Frozen[Any]) -> Replay:
-        if (call := model.replay) is None:
-            raise AmdschedError("Triton refused that config, so no option can be tried on it.")
-        if arch == model.arch and (not config or (call, config) in study.offers):
-            return study.offers.get((call, config), call)
-        if study.entry is None or study not in _kept:
-            words = [f"--arch {arch}"] * (arch != model.arch) + [f"--set {k}={v}" for k, v in config.items()]
-            raise OptionError(f"That needs the launch's arguments. Run the cell with {' '.join(words)}.")
-        overrides = {**call.overrides, **config}
-        return replay(triton_api.Binder(), study.entry, call.tuned, overrides, arch, _kept[study].inputs)
-
-    def _add(self, study: Study, added: plan.Candidate) -> None:
-        study.candidates.append(added)
-        try:
-            if study.not_run or (memory := _kept.get(study)) is None:
-                study.leave_unrun(study.not_run or _NOT_KEPT, [added])
-            else:
-                study.run_others([added], study.run_baseline(memory, None), memory)
-        except BaseException:
-            study.keep_only([each for each in study.candidates if each is not added])
-            raise
-
     def release(self) -> None:
         """Let go of the inputs."""
         for study in self._studies:
-            _kept.pop(study, None)
+            afterwards.release(study)
 
     def _end_capture(self) -> None:
         self._reset_compiler()
@@ -240,7 +199,6 @@ class Session:
         try:
             return self._study(study, site)
         finally:
-            study.entry = detached(site) if study in _kept else None
             study.offers.update(plan.offers(site, study.variants, self.binder))
 
     def _study(self, study: Study, site: Site) -> Binary:
@@ -286,7 +244,7 @@ class Session:
         study.run_others(study.candidates[1:], reference, memory)
         if self.settings.tune and study.variants[study.baseline].timing:
             Tuner(study, site, self.settings, self.binder, self._new_compiler()).run(reference, memory)
-        _keep(study, memory)
+        afterwards.keep(study, site, memory)
         if too_slow and reference.coverage < 1:
             study.notes.append(
                 "The grid is too large to emulate, so this comes from a sample and your tensors are unchanged."
@@ -316,14 +274,6 @@ def _storages(job: Job, positions: frozenset[int]) -> Iterator[torch.UntypedStor
     for pointer in job.call.pointers_at(positions):
         if allocation := job.inputs.find(pointer.address):
             yield from allocation.storages
-
-
-def _keep(study: Study, memory: Memory) -> None:
-    """Hold a copy of a launch's inputs, at the cost of the oldest that are held."""
-    if memory.size <= KEPT_BYTES:
-        while sum(each.size for each in _kept.values()) + memory.size > KEPT_BYTES:
-            del _kept[next(iter(_kept))]
-        _kept[study] = memory.kept()
 
 
 def _stopped(call: Call, error: TooSlow) -> CellStopped:

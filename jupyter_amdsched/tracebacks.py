@@ -6,7 +6,7 @@ from types import TracebackType
 from .errors import AmdschedError
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
-_PLUMBING = ("contextlib", "runpy", "concurrent.futures._base", "concurrent.futures.thread")
+_PLUMBING = ("contextlib", "functools", "runpy", "concurrent.futures._base", "concurrent.futures.thread")
 
 
 def without_own_frames(error: Exception) -> Exception:

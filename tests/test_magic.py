@@ -88,7 +88,8 @@ def test_a_compile_error_points_at_the_line_of_the_cell(notebook):
     assert isinstance(error, triton.CompilationError)
     assert str(error).startswith("at line 10 of the cell")
     assert str(error.__cause__).startswith("at line 6 of the cell")
-    assert "missing is not defined" in notebook["report"].launches[0].baseline.error
+    (baseline,) = notebook["report"].launches[0].variants
+    assert baseline.error.count("missing is not defined") == 1
 
 
 def test_a_syntax_error_has_the_line_of_the_cell(notebook):
@@ -106,7 +107,7 @@ def test_a_control_adds_a_variant_from_the_inputs_before_the_launch(notebook):
 
 
 def test_without_the_inputs_an_added_variant_is_not_run(notebook, monkeypatch):
-    monkeypatch.setattr("jupyter_amdsched.session.KEPT_BYTES", 100)
+    monkeypatch.setattr("jupyter_amdsched.search.afterwards.KEPT_BYTES", 100)
     notebook.run(ADD, LAUNCH)
     notebook.widget.add_variant(0, 0, {"direction": "bottomup"})
     added = notebook["report"].launches[0].variants[1]

@@ -3,9 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
 
 from ..compiler.binary import Binary
 from ..isa.instruction import Instruction, Location
+from ..isa.program import Program
 from ..isa.registers import results_and_sources
 from ..report import Holder, Pressure
 from .liveness import AGPRS, SGPRS, VGPRS, Liveness, bits_of
@@ -19,22 +22,28 @@ _MAX_HOPS = 4
 
 
 def pressure(binary: Binary) -> Pressure:
-    liveness = Liveness(binary.program)
+    live, purposes = _of_code(binary.program)
+    holders = (
+        Holder(ADDRESSES if is_address else name_at(binary, *place) if place else "other", count, *(place or ()))
+        for (is_address, place), count in purposes.most_common()
+    )
+    return replace(live, holders=tuple(holders))
+
+
+@lru_cache(maxsize=32)
+def _of_code(program: Program) -> tuple[Pressure, Counter[tuple[bool, Location | None]]]:
+    liveness = Liveness(program)
     vgprs, agprs, sgprs = (tuple((live & kind).bit_count() for live in liveness.live) for kind in (VGPRS, AGPRS, SGPRS))
     peak = max(range(len(vgprs)), key=lambda index: vgprs[index] + agprs[index])
     counts = Counter[tuple[bool, Location | None]]()
-    for purpose, registers in _Tracer(binary, liveness).purposes(peak, liveness.live[peak] & (VGPRS | AGPRS)):
+    for purpose, registers in _Tracer(program, liveness).purposes(peak, liveness.live[peak] & (VGPRS | AGPRS)):
         counts[purpose] += registers.bit_count()
-    holders = (
-        Holder(ADDRESSES if is_address else name_at(binary, *place) if place else "other", count, *(place or ()))
-        for (is_address, place), count in counts.most_common()
-    )
-    return Pressure(vgprs, agprs, sgprs, peak, tuple(holders))
+    return Pressure(vgprs, agprs, sgprs, peak, ()), counts
 
 
 class _Tracer:
-    def __init__(self, binary: Binary, liveness: Liveness) -> None:
-        self._instructions, self._liveness = binary.program.instructions, liveness
+    def __init__(self, program: Program, liveness: Liveness) -> None:
+        self._instructions, self._liveness = program.instructions, liveness
 
     def purposes(self, index: int, registers: int) -> Iterator[tuple[tuple[bool, Location | None], int]]:
         """An address belongs to the access that needs it. Any other value belongs to the line that made it."""

@@ -21,6 +21,14 @@ def _effects(llir: str) -> Effects:
     return effects(llvm.Module(llir))
 
 
+@lru_cache(maxsize=32)
+def _digest(program: assembly.Program) -> str:
+    code = "\n".join(each.text for each in program.instructions)
+    return hashlib.sha256(
+        repr((code, program.labels, program.data, program.descriptor, program.arguments)).encode()
+    ).hexdigest()
+
+
 @dataclass(eq=False)
 class Binary:
     specialisation: triton_api.Specialisation
@@ -60,10 +68,8 @@ class Binary:
     @cached_property
     def code_hash(self) -> str:
         """Covers all that runs, and neither comments nor debug information."""
-        program = self.program
-        code = [(each.opcode, each.arguments) for each in program.instructions]
-        launch = (self.target.name, self.waves, self.lds_bytes, program.descriptor, program.arguments)
-        return hashlib.sha256(repr((code, program.labels, program.data, launch)).encode()).hexdigest()[:32]
+        launch = (_digest(self.program), self.target.name, self.waves, self.lds_bytes)
+        return hashlib.sha256(repr(launch).encode()).hexdigest()[:32]
 
     @cached_property
     def kernel(self) -> Any:

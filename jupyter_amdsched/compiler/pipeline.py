@@ -25,6 +25,7 @@ class Compiler:
     def __init__(self, files: Files | None = None, workers: pool.Workers = pool.POOL) -> None:
         self._pool, self.workers = workers, workers.size
         self._files = files or Files()
+        self._sources: dict[tuple[str, str], str] = {}
         self._builds: dict[tuple[Any, ...], Future[Binary]] = {}
         self._stages: dict[str, Future[dict[str, Any]]] = {}
         self._lock = threading.Lock()
@@ -47,7 +48,9 @@ class Compiler:
         overlaps = overlaps if "disjoint" in changes else None
         key = (specialisation.key, overlaps, must_fit, *changes.items())
         if key not in self._builds:
-            inputs = (specialisation, self._front_end(specialisation), changes, overlaps, triton_api.environment())
+            if specialisation.key not in self._sources:
+                self._sources[specialisation.key] = self._front_end(specialisation)
+            inputs = (specialisation, self._sources[specialisation.key], changes, overlaps, triton_api.environment())
             self._builds[key] = self._threads.submit(self._build, *inputs, must_fit)
         return self._builds[key]
 

@@ -37,7 +37,7 @@ from triton.backends.amd import driver as amd_driver
 from triton.backends.compiler import GPUTarget, Language
 from triton.compiler import CompiledKernel, make_backend
 from triton.compiler.compiler import filter_traceback
-from triton.compiler.errors import CompilationError, CompileTimeAssertionFailure
+from triton.compiler.errors import CompilationError
 from triton.runtime import driver
 from triton.runtime.autotuner import Autotuner, Heuristics
 from triton.runtime.errors import OutOfResources
@@ -46,9 +46,6 @@ from triton.runtime.jit import JITFunction, TensorWrapper
 __all__ = ["Autotuner", "CompiledKernel", "Heuristics", "JITFunction", "OutOfResources", "TensorWrapper"]
 
 VERSION: str = triton.__version__
-DOES_NOT_FIT = (OutOfResources, CompileTimeAssertionFailure)
-"""What makes Triton's autotuner pass over a config."""
-
 LAUNCH_OPTIONS = tuple(amd_compiler.HIPOptions.__dataclass_fields__)
 
 _jit_run = JITFunction.run

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-VCC, TTMP, M0, NULL, EXEC, SCC = 106, 108, 124, 125, 126, 128
+VCC, TTMP, M0, EXEC, SCC = 106, 108, 124, 126, 128
 SCALAR_SLOTS = 129
 """SGPRs and the special registers above share one numbering, as in the hardware's operand field."""
 

@@ -68,14 +68,16 @@ class Machines:
             binary.check_fits()
 
     def check_bounds(self, job: Job, fixed_grid: bool) -> None:
-        """Other tile sizes under the same grid may reach past the tensors, and on a device nothing would stop that."""
-        if fixed_grid:
-            try:
-                self._emulator.run(replace(job, sampled=True), AUTO_SECONDS)
-            except (NotEmulated, TooSlow) as error:
-                raise CannotRun(
-                    f"Its constexprs differ under the same grid, and bounds were not checked. {error}."
-                ) from None
+        """Other tile sizes may reach past the tensors, and on a device nothing would stop that.
+
+        Under the same grid that is likely, so there a variant that cannot be checked does not run.
+        """
+        try:
+            self._emulator.run(replace(job, sampled=True), AUTO_SECONDS)
+        except (NotEmulated, TooSlow) as error:
+            if fixed_grid:
+                cause = f"Its constexprs differ under the same grid, and bounds were not checked. {error}."
+                raise CannotRun(cause) from None
 
     def is_erratic(self, reference: Outcome) -> bool:
         """Whether the baseline disagrees with itself, as when atomics hand out tickets. The emulator never does."""

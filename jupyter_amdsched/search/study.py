@@ -107,7 +107,10 @@ class Study:
             self._source |= source_lines(binary)
             self._machines.load(binary)
         except Exception as error:
-            self.variants[candidate] = replace(variant, error=_explain(error), reason=None)
+            if candidate.is_guess and not self.variants[self.baseline].ir:
+                self.candidates.remove(candidate)  # It only repeats the baseline's error.
+            else:
+                self.variants[candidate] = replace(variant, error=_explain(error), reason=None)
             return None
         self.variants.setdefault(candidate, variant)
         if len(self.variants) < len(self.candidates):
@@ -158,8 +161,16 @@ class Study:
         seconds = max(2 * AUTO_SECONDS, _PATIENCE * reference.seconds)
         try:
             job = self._job(candidate, binary, memory, sampled)
-            if machines.on_device(binary) and job.call.constants != reference.job.call.constants:
-                machines.check_bounds(job, fixed_grid=job.call.grid == reference.job.call.grid)
+            fixed_grid, is_swept = (
+                job.call.grid == reference.job.call.grid,
+                candidate.replay and candidate.replay.overrides,
+            )
+            if (
+                machines.on_device(binary)
+                and job.call.constants != reference.job.call.constants
+                and (fixed_grid or is_swept)
+            ):
+                machines.check_bounds(job, fixed_grid)
             try:
                 outcome = machines.runner(binary).run(job, seconds)
             except TooSlow:
@@ -231,5 +242,5 @@ def _guarded(prepare: Callable[[], Inputs]) -> Inputs:
 def _explain(error: BaseException) -> str:
     """The message, with those of its causes: Triton puts the reason for an error in a helper at the end of a chain."""
     message = str(error).strip() or type(error).__name__
-    is_front_end = hasattr(error, "place") and error.__cause__ is not None
-    return f"{message}\n{_explain(error.__cause__)}" if is_front_end and error.__cause__ else message
+    cause = _explain(error.__cause__) if hasattr(error, "place") and error.__cause__ else ""
+    return message if cause in message else f"{message}\n{cause}"

@@ -2,7 +2,9 @@
 
 import html
 import itertools
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..isa.targets import TARGETS, Target
@@ -31,6 +33,7 @@ _KINDS = {
 }
 _ROW_PIXELS = 24
 _MAX_LINES = 10
+_MAX_ROWS = 32
 _DOTTED = {"color": GREY, "width": 1, "dash": "dot"}
 
 
@@ -254,7 +257,19 @@ def timeline(variant: Variant, label: str, longest: float) -> Figure | None:
 
 
 def of_launch(launch: Launch) -> dict[str, Figure | None]:
-    return {build.__name__: build(launch) for build in (registers, timing, cycles, roofline)}
+    """Of a long sweep, the baseline and the fastest. Then `meta` has the variant of each row."""
+    times = [
+        each.timing.microseconds if each.timing and each.check == "match" else math.inf for each in launch.variants
+    ]
+    rows = sorted(sorted(range(len(times)), key=lambda number: (number > 0, times[number]))[:_MAX_ROWS])
+    part = replace(
+        launch, variants=tuple(launch.variants[n] for n in rows), names=tuple(launch.labels[n] for n in rows)
+    )
+    built = {build.__name__: build(part) for build in (registers, timing, cycles, roofline)}
+    for figure in filter(None, built.values()) if len(rows) < len(times) else ():
+        figure["layout"]["title"]["text"] += f" ({len(rows)} of {len(times):,})"
+        figure["layout"]["meta"] = rows
+    return built
 
 
 def of_variants(launch: Launch) -> list[dict[str, Figure | None]]:

@@ -2,7 +2,7 @@
 import { chart } from "./charts";
 import { tryChanges } from "./controls";
 import { button, h, prose } from "./dom";
-import type { Place } from "./payload";
+import type { Figure, Place } from "./payload";
 import type { View } from "./view";
 
 const absent = (text: string) => h("p", { className: "amd-muted" }, text);
@@ -12,6 +12,10 @@ function link({ update }: View, text: string, place: Place): HTMLElement {
   if (!place) return h("span", {}, ...prose(text));
   const onclick = () => update({ tab: "Diff", place, instruction: null });
   return h("button", { type: "button", className: "amd-link", onclick }, ...prose(text));
+}
+
+function variantChart(view: View, figure: Figure | null): HTMLElement | null {
+  return chart(view, figure, ({ y }) => view.update({ variant: Number(figure?.layout.meta?.[Number(y)] ?? y) }));
 }
 
 export function registersPanel(view: View): HTMLElement {
@@ -29,7 +33,7 @@ export function registersPanel(view: View): HTMLElement {
     chart(view, figures.pressure, jump),
     h("p", { className: "amd-mix" }, "Live at the peak:", ...holders.map(({ text, place }) => link(view, text, place))),
     h("p", {}, occupancy),
-    chart(view, launch.figures.registers, ({ y }) => update({ variant: Number(y) })),
+    variantChart(view, launch.figures.registers),
     h(
       "details",
       { open: preloadCost !== null },
@@ -43,17 +47,16 @@ export function registersPanel(view: View): HTMLElement {
 export function timingPanel(view: View): HTMLElement {
   const { launch, state, update, report } = view;
   if (!launch.figures.timing) return absent("No variant was timed.");
-  const select = ({ y }: { y: unknown }) => update({ variant: Number(y) });
   const { lines } = launch.variants[state.variant].figures;
   const jump = ({ y }: { y: unknown }) => {
-    const place = report.places.findIndex((each) => each.join() === lines?.layout.meta?.[Number(y)].join());
+    const place = report.places.findIndex((each) => String(each) === String(lines?.layout.meta?.[Number(y)]));
     update({ tab: "Diff", instruction: null, place: Math.max(place, 0) });
   };
   return h(
     "div",
     {},
-    chart(view, launch.figures.timing, select),
-    chart(view, launch.figures.cycles, select),
+    variantChart(view, launch.figures.timing),
+    variantChart(view, launch.figures.cycles),
     ...[...new Set([state.against, state.variant])].map((each) => chart(view, launch.variants[each].figures.timeline)),
     chart(view, lines, jump),
     chart(view, launch.figures.roofline),

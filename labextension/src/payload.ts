@@ -14,7 +14,8 @@ export type Place = number;
 
 export interface Figure {
   data: Data[];
-  layout: Partial<Layout> & { meta?: [string, number][] };
+  /** `meta` says what each row stands for: a file and a line, or a variant. */
+  layout: Partial<Layout> & { meta?: ([string, number] | number)[] };
 }
 
 export interface Variant {

@@ -24,8 +24,9 @@ export function variantTable({ report, launch, state, update }: View): HTMLEleme
   const isFolded = (index: number) =>
     launch.variants[index].twin !== null && index !== state.variant && !state.showsTwins;
   const folded = order.filter(isFolded);
-  const rows = order
-    .filter((index) => !isFolded(index))
+  const unfolded = order.filter((index) => !isFolded(index));
+  const rows = unfolded
+    .filter((index, at) => at < state.rows || index === state.variant || index === launch.best)
     .map((index) => {
       const twins = folded
         .filter((each) => launch.variants[each].twin === index)
@@ -50,5 +51,8 @@ export function variantTable({ report, launch, state, update }: View): HTMLEleme
       );
       return h("tr", { onclick: select, ariaSelected: String(index === state.variant) }, name, ...rest.slice(1));
     });
-  return h("table", {}, h("thead", {}, h("tr", {}, ...headings)), h("tbody", {}, ...rows));
+  const more = button(`Show more of ${unfolded.length}`, () => update({ rows: 4 * state.rows }));
+  const foot =
+    rows.length < unfolded.length && h("tfoot", {}, h("tr", {}, h("td", { colSpan: headings.length }, more)));
+  return h("table", {}, h("thead", {}, h("tr", {}, ...headings)), h("tbody", {}, ...rows), foot);
 }

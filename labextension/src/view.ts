@@ -45,6 +45,8 @@ interface State {
   place: Place;
   instruction: number | null;
   showsTwins: boolean;
+  /** How many rows of the table are drawn. */
+  rows: number;
   /** What the kernel is adding a variant for. */
   pending: Changes | null;
   progress: string;
@@ -117,6 +119,7 @@ export class ReportView {
     place: 0,
     instruction: null,
     showsTwins: false,
+    rows: 64,
     pending: null,
     progress: "",
     failure: null,

@@ -10,7 +10,7 @@ def test_an_edit_that_spills_is_a_regression_with_its_line(notebook):
     before = notebook.run(case("attention").replace("waves_per_eu=2", "waves_per_eu=1"))
     after = notebook.run(case("attention"))
     comparison = jupyter_amdsched.compare(before, after)
-    assert str(comparison).startswith("attention: 0 → 7 spills, at line 21 of <cell> (worse)")
+    assert str(comparison).startswith("attention: 0 → 7 spills, at line 21 (worse)")
     assert comparison.regressed
     assert comparison.report.launches[0].labels == ("before", "after")
     backwards = jupyter_amdsched.compare(after.launches[0].baseline, before.launches[0].baseline)

@@ -1,7 +1,10 @@
 import json
 import re
+from pathlib import Path
 
+import nbformat
 import pytest
+from nbformat.sign import NotebookNotary
 from playwright.sync_api import expect
 from support.cells import case
 from support.jupyter import PANEL
@@ -70,3 +73,18 @@ def test_listings_are_highlighted_as_files(jupyter, page):
         (jupyter.folder / name).write_text(text)
         jupyter.visit(page, name)
         expect(page.locator(".jp-FileEditor .cm-line span").get_by_text(word, exact=True)).to_be_visible()
+
+
+@pytest.mark.parametrize("is_trusted", [True, False])
+def test_a_notebook_of_payload_version_1_opens(jupyter, page, is_trusted):
+    notebook = nbformat.read(Path(__file__).parents[1] / "saved/notebook-1.ipynb", 4)
+    notebook.metadata.title = name = f"trusted-{is_trusted}.ipynb"
+    if is_trusted:
+        NotebookNotary(data_dir=str(jupyter.folder.parent)).sign(notebook)
+    nbformat.write(notebook, jupyter.folder / name)
+    jupyter.visit(page, name)
+    expect(page.locator("tbody tr").filter(has_text="waterfall=uniform")).to_contain_text("match")
+    for tab in ("Registers", "Timing", "Findings", "Ship", "Diff") if is_trusted else ():
+        page.get_by_role("tab", name=tab).click()
+        expect(page.locator(".amdsched [role=tabpanel]")).not_to_be_empty()
+    expect(page.locator(".amdsched")).to_have_count(int(is_trusted))

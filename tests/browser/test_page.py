@@ -1,7 +1,10 @@
 import re
+from dataclasses import replace
 
 from playwright.sync_api import expect
 from support.cells import ADD, case
+
+from jupyter_amdsched.report import Frozen
 
 
 def test_a_saved_page_works_without_a_kernel_and_keeps_text_as_text(notebook, page, tmp_path):
@@ -48,3 +51,22 @@ def test_source_charts_and_findings_lead_to_the_code(notebook, page, tmp_path):
     page.get_by_text("7 VGPRs spill").click()
     expect(page.locator(".amd-source .amd-marked")).to_contain_text("score = tl.dot")
     expect(marked.first).to_be_visible()
+
+
+def test_a_long_sweep_draws_a_part_and_its_charts_lead_to_the_right_variant(notebook, page, tmp_path):
+    report = notebook.run(ADD, "add[(4,)](x, y, out, 1000, B=256)")
+    stock = report.launches[0].baseline
+    timings = [replace(stock.timing, microseconds=1000 - n) for n in range(200)]
+    variants = [replace(stock, config=Frozen({"N": n}), code_hash=str(n), timing=t) for n, t in enumerate(timings)]
+    replace(report, launches=(replace(report.launches[0], variants=tuple(variants)),)).save(tmp_path / "long.html")
+    page.goto((tmp_path / "long.html").as_uri())
+    page.get_by_role("tab", name="Timing").click()
+    expect(page.locator("tbody tr")).to_have_count(65)
+    bars = page.locator(".js-plotly-plot").first.locator(".point")
+    expect(bars).to_have_count(32)
+    bars.nth(1).hover(force=True)
+    expect(page.locator(".hovertext")).to_be_visible()
+    bars.nth(1).click(force=True)
+    expect(page.locator("tr[aria-selected=true]")).to_contain_text("N=169")
+    page.get_by_role("button", name="Show more of 200").click()
+    expect(page.locator("tbody tr")).to_have_count(200)

@@ -107,3 +107,17 @@ def test_off_launches_nothing_and_a_kernel_that_does_not_fit_raises(gpu, noteboo
     notebook.run(ADD, LAUNCH, options="--run off")
     assert isinstance(notebook.attempt(ADD, "increment[(1,)](out, 9, B=4096, num_warps=32)"), triton.OutOfResources)
     assert gpu.received == []
+
+
+def test_tuning_measures_its_finalists_together_and_keeps_overreaching_tiles_off_the_device(notebook, gpu):
+    cell = """
+        @triton.jit
+        def fill(X, B: tl.constexpr):
+            tl.store(X + tl.program_id(0) * B + tl.arange(0, B), 1.0)
+        fill[lambda meta: (triton.cdiv(512, meta["B"]),)](torch.zeros(512, device="cuda"), B=64)
+    """
+    options = "--tune --set B=256,1024 --set num_warps=1 --direction default --strategy default"
+    launch = notebook.launch(cell, options=options)
+    assert (launch.best.config["B"], launch.best.config["num_warps"], launch.best.timing.source) == (256, 1, "measured")
+    assert {each.check for each in launch.variants if each.config["B"] == 1024} == {"mismatch"}
+    assert (1, 1, 1) not in {each.grid for each in gpu.received}
