@@ -10,7 +10,7 @@ from ..isa.targets import Target
 class Parameters:
     """Times are in cycles, and rates are per cycle."""
 
-    # AMD's matrix instruction calculator, and for gfx950 the peak rates of its data sheet.
+    # AMD's matrix instruction calculator, and for gfx950 its nominal peak rates.
     matrix_rates: Mapping[str, int]
     """Multiply-adds per SIMD, by input type. The empty name stands for the rest."""
     # AMD's ISA manuals.
@@ -21,7 +21,7 @@ class Parameters:
     l2_latency: int = 213
     dram_latency: int = 890
     dram_efficiency: float = 0.76
-    # AMD's CDNA 3 white paper.
+    # ROCm's GPU specifications for the sizes. The rates are nominal.
     l1_bytes: int = 32 << 10
     l1_rate: int = 64
     l2_slices: int = 8
