@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 import torch
 import triton
@@ -230,7 +232,11 @@ def test_an_interrupt_while_emulating_leaves_the_tensors_and_the_next_cell_alone
         threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
         spin[(1,)](x, 1 << 30)
     """
-    assert isinstance(notebook.attempt(cell, options="--guard off --run full"), KeyboardInterrupt)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits "ignore".
+    try:
+        assert isinstance(notebook.attempt(cell, options="--guard off --run full"), KeyboardInterrupt)
+    finally:
+        signal.signal(signal.SIGINT, before)
     assert notebook["x"].item() == 0
     notebook.run("spin[(1,)](x, 3)")
     assert notebook["x"].item() == 3
