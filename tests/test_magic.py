@@ -174,7 +174,7 @@ TUNED = """
 @triton.jit
 def tuned(X, n, B: tl.constexpr, EVEN: tl.constexpr):
     r = tl.program_id(0) * B + tl.arange(0, B)
-    tl.store(X + r, tl.load(X + r, EVEN or r < n) + 1, EVEN or r < n)
+    tl.store(X + r, tl.load(X + r, None if EVEN else r < n) + 1, r < n)
 
 def launch(x):
     tuned[lambda meta: (triton.cdiv(x.numel() * scale, meta["B"]),)](x, x.numel())

@@ -10,7 +10,7 @@ import torch
 from ..compiler.triton_api import Heuristics, JITFunction
 from .call import Pointer, map_tensors, plain_torch
 from .inputs import Inputs
-from .site import DIVERSIONS, Entry, Site, innermost, rewrapped
+from .site import DIVERSIONS, Entry, Site, rewrapped
 
 _HOLDS_NO_TENSOR = (int, float, str, type(None), type, ModuleType, FunctionType, type(len))
 
@@ -23,7 +23,7 @@ def detached(site: Site) -> Entry | None:
     """None where that would keep the user's tensors alive, or where a replay might really launch."""
     if (entry := site.entry) is None:
         return None
-    inner = entry.kernel.fn if entry.is_tuned else entry.kernel
+    inner = kernel = entry.kernel.fn if entry.is_tuned else entry.kernel  # A replay is given its config.
     while type(inner) is Heuristics:
         inner = inner.fn
     given = Inputs.of((entry.args, entry.kwargs))
@@ -34,11 +34,11 @@ def detached(site: Site) -> Entry | None:
         grid = _frozen_grid(entry.kwargs["grid"])
     except (_MayHoldTensors, ValueError):
         return None
-    function = copy.copy(innermost(entry.kernel))
+    function = copy.copy(inner)
     key = id(function)
     function.run = lambda *args, grid, warmup, **kwargs: DIVERSIONS.by_function[key](args, kwargs, grid)
     args, kwargs = map_tensors((entry.args, entry.kwargs), Pointer.to)
-    return Entry(rewrapped(entry.kernel, function), args, {**kwargs, "grid": grid}, entry.depth)
+    return Entry(rewrapped(kernel, function), args, {**kwargs, "grid": grid}, entry.depth)
 
 
 def _frozen_grid(grid: Any) -> Any:

@@ -477,7 +477,6 @@ def bench_on(tuner: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any], confi
 
 def forget_choices(tuner: Any) -> None:
     """For a copy of an autotuner. Its default hooks keep their state in the original, so they are made anew."""
-    tuner.nargs = None  # The arguments of a call that is under way.
     pruning = {
         "perf_model": tuner.perf_model,
         "top_k": tuner.configs_top_k,
