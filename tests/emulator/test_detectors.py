@@ -143,7 +143,7 @@ def test_an_interrupt_leaves_the_tensors_untouched_after_showing_progress(notebo
 
 
 def test_a_sample_copies_only_the_pages_that_it_touches(notebook, monkeypatch):
-    monkeypatch.setattr("jupyter_amdsched.session.KEPT_BYTES", 1 << 16)
+    monkeypatch.setattr("jupyter_amdsched.search.afterwards.KEPT_BYTES", 1 << 16)
     cell = "big = torch.arange(4_000_001.0)\nincrement[(15626,)](big, len(big), B=256)"
     notebook.run(ADD, cell, options="--guard off --run sample")
     sabotage(monkeypatch, lambda line: line.replace("= fadd", "= fsub"))
