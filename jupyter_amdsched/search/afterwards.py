@@ -53,6 +53,7 @@ def add(study: Study, like: int, options: Mapping[str, str], config: Mapping[str
         else:
             with study.on_its_device():
                 study.run_others([added], study.run_baseline(memory, None), memory)
+        study.progress(f"adding a variant of {study.kernel}")  # A cancel may have come since the last step.
     except BaseException:
         study.keep_only(shown)
         raise

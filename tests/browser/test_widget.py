@@ -86,6 +86,7 @@ def test_a_change_runs_in_the_background_and_the_last_click_wins(jupyter, page):
     expect(status).to_have_text("compiling loops…")
     widget.get_by_label("Guard line 7").check()
     widget.get_by_label("direction").select_option("bidirectional")
+    expect(status).to_have_text("compiling loops…")  # The kernel has the last click, and is still stalled.
     jupyter.run(page, 3)
     expect(selected).to_contain_text("guard=7 direction=bidirectional")
     expect(widget.locator("tbody tr")).to_have_count(2)
