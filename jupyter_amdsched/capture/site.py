@@ -117,6 +117,11 @@ class Site:
     def chosen_config(self) -> Any:
         return self.entry.kernel.best_config if self.entry and self.entry.is_tuned else None
 
+    def configs(self) -> list[Any]:
+        """The autotuner's configs, the chosen one first, or else a single None."""
+        chosen = self.chosen_config
+        return [chosen, *(each for each in self.entry.configs() if each is not chosen)] if self.entry else [None]
+
     @cached_property
     def baseline(self) -> Replay:
         self.call.config = describe(self.call, self.given, self.chosen_config.kwargs if self.chosen_config else {})

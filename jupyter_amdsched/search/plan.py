@@ -64,6 +64,11 @@ def settable(site: Site) -> list[str]:
     return [*site.call.specialisation.constexprs, *triton_api.LAUNCH_OPTIONS] if site.entry else []
 
 
+def swept(site: Site, settings: Settings) -> dict[str, tuple[Any, ...]]:
+    """What `--set` gives this launch."""
+    return {name: values for name, values in settings.set.items() if name in settable(site)}
+
+
 def plan(site: Site, settings: Settings, binder: Binder, compiler: Compiler) -> list[Candidate]:
     """Stock Triton for each target and config, the baseline first, and then each combination of options."""
     stock = [candidate(compiler, site.baseline, STOCK)]
@@ -97,9 +102,9 @@ def _other_calls(site: Site, settings: Settings, binder: Binder, compiler: Compi
     if site.entry is None:
         return
     own_arch, chosen = site.call.specialisation.arch, site.chosen_config
-    configs = [chosen, *(config for config in site.entry.configs() if config is not chosen)]
+    configs = site.configs()
     count_variants(settings, len(configs))
-    sweeps = {name: values for name, values in settings.set.items() if name in settable(site)}
+    sweeps = swept(site, settings)
     overrides = [
         {},
         *(dict(zip(sweeps, values, strict=True)) for values in itertools.product(*sweeps.values()) if sweeps),

@@ -9,7 +9,7 @@ from ..capture.site import Site
 from ..compiler import features, triton_api
 from ..options import STOCK, Settings
 from ..report import Variant
-from .plan import settable
+from .plan import settable, swept
 from .surrogate import Point
 
 _STEP = {"num_stages": 0.25, "waves_per_eu": 0.1, "kpack": 0.1, "matrix_instr_nonkdim": 0.2}
@@ -21,11 +21,7 @@ class Space:
     """The first dimension is the autotuner's config. `--set` and named options replace the default ranges."""
 
     def __init__(self, site: Site, baseline: Variant, settings: Settings) -> None:
-        chosen = site.chosen_config
-        self._configs = (
-            [chosen, *(each for each in site.entry.configs() if each is not chosen)] if site.entry else [None]
-        )
-        named = {name: values for name, values in settings.set.items() if name in settable(site)}
+        self._configs, named = site.configs(), swept(site, settings)
         self._own = {name: getattr(site.call.specialisation.options, name, None) for name in triton_api.LAUNCH_OPTIONS}
         self._own |= site.call.config
         ranges = {name: values for name, values in _launch_ranges(baseline).items() if name in settable(site)} | named

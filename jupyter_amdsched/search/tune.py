@@ -13,7 +13,7 @@ from ..compiler.triton_api import Binder
 from ..options import Settings
 from ..report import Launch
 from ..runs import Outcome
-from .plan import Candidate, candidate, settable
+from .plan import Candidate, candidate, swept
 from .recipe import shortlist
 from .space import Space
 from .study import Memory, Study
@@ -32,7 +32,7 @@ class Tuner:
     def __init__(self, study: Study, site: Site, settings: Settings, binder: Binder, compiler: Compiler) -> None:
         self._study, self._site, self._binder, self._compiler = study, site, binder, compiler
         self._budget = settings.tune or 0.0
-        self._swept = [name for name in settings.set if name in settable(site)]
+        self._swept = list(swept(site, settings))
         self._space = Space(site, study.variants[study.baseline], settings)
         self._surrogate = Surrogate(self._space.distances, self._space.own_points)
         self._surrogate.tell(self._space.own_points[0], 1.0)

@@ -224,9 +224,11 @@ def ledger_rows(variant: Variant) -> list[tuple[str, str]]:
 
 def preload_cost(variant: Variant, launch: Launch) -> str | None:
     """What reserving the queue pointer costs, against stock Triton for the same target and config."""
+    if "queue_ptr" not in variant.changes or not variant.ledger:
+        return None
     same = (v for v in launch.variants if (v.options["arch"], v.config) == (variant.options["arch"], variant.config))
     stock = next((each for each in same if not each.changes), None)
-    if "queue_ptr" not in variant.changes or not stock or not variant.ledger:
+    if not stock:
         return None
 
     def preloaded(each: Variant) -> tuple[int, list[str]]:
