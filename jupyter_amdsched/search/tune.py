@@ -59,8 +59,10 @@ class Tuner:
                 if done := next((each for each in pending if each.build.done()), None):
                     self._surrogate.tell(pending.pop(done), self._rate(done, reference, memory))
                     self._keep_the_best()
-                gain = 1 / min(self._times.values())
-                study.progress(f"tuning {study.kernel}: {self._endings.total()} tried, the best at {gain:.2f}× stock")
+                stock = study.variants[study.baseline].timing
+                assert stock
+                gain = f"{stock.source} at {1 / min(self._times.values()):.2f}× stock"
+                study.progress(f"tuning {study.kernel}: {self._endings.total()} tried, the best {gain}")
             self._compiler.cancel()
             self._confirm(reference, memory)
         finally:

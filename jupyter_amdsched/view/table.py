@@ -182,8 +182,8 @@ def provenance(report: Report) -> str:
     """Where the times come from."""
     timed = [(v.options["arch"], v.timing) for launch in report.launches for v in launch.variants if v.timing]
     parts = [f"Triton {report.triton_version}."] if report.triton_version else []
-    if any(timing.source == "measured" for _, timing in timed):
-        parts.append(f"Measured times are from a {report.device} device.")
+    for arch in dict.fromkeys(arch for arch, timing in timed if timing.source == "measured"):
+        parts.append(f"Measured times are from a {arch} device.")
     for arch, error in {arch: timing.error for arch, timing in timed if timing.source == "estimated"}.items():
         quality = (
             f"its median error on public GEMM times is {error:.0%}" if error else "it has not been validated there"

@@ -64,6 +64,7 @@ def test_a_machine_without_a_gpu_gets_times_measured_beside_a_baseline(notebook,
     launch = notebook.launch(ADD, LAUNCH, "assert torch.equal(out, x + y)", options=options)
     assert checks(launch) == ["match"] * 9
     assert {each.timing.source for each in launch.variants} == {"measured"}
+    assert "Measured times are from a gfx942 device." in str(notebook["report"])
     assert {each.timing.beside for each in launch.variants[1:]} == {launch.baseline.timing.samples}
     by_config = {(each.config["B"], each.config["num_warps"]): each.timing.microseconds for each in launch.variants}
     assert by_config[64, 1] < by_config[64, 2] < by_config[64, 4]  # The double's clock counts instructions.
