@@ -46,7 +46,7 @@ _ONE_L2 = replace(_GFX942, l2_slices=1, l2_fill_rate=1024, l1_latency=128, l2_la
 
 _BY_PREFIX = {
     "gfx90": replace(_ONE_L2, matrix_rates={"f64": 32, "f32": 32, "": 128}, l1_bytes=16 << 10, dram_efficiency=0.84),
-    "gfx942": replace(_GFX942, error=0.21),
+    "gfx942": replace(_GFX942, error=0.18),
     "gfx950": replace(_GFX942, matrix_rates=_GFX950_RATES, lds_banks=64),
     "gfx11": replace(_ONE_L2, matrix_rates={"iu4": 256, "": 128}, issue=1, l1_rate=128),
     "gfx12": replace(_ONE_L2, matrix_rates={"f16": 256, "bf16": 256, "iu4": 1024, "": 512}, issue=1, l1_rate=128),
